@@ -1,0 +1,33 @@
+"""The exceptions that users meet."""
+
+import reprlib
+
+
+class ExactProbError(Exception):
+    """Base class of every error that exactprob raises on purpose."""
+
+
+class ParameterError(ExactProbError, ValueError):
+    """An argument or an input file is wrong. The message names the cause and the mend."""
+
+
+class TooLargeError(ExactProbError):
+    """A job would pass a limit on time, memory or states. See :func:`set_limits`."""
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring = self.maxother = 80
+        self.maxtuple = self.maxlist = self.maxdict = 12
+
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to print very long integers.
+        if x.bit_length() > 2000:
+            return f"<{'negative ' * (x < 0)}integer of {x.bit_length():,} bits>"
+        return super().repr_int(x, level)
+
+
+def brief(value: object) -> str:
+    """Return a one-line ``repr`` for a message, however large the value is."""
+    return " ".join(_Brief().repr(value).splitlines())

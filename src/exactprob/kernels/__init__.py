@@ -1,0 +1,1 @@
+"""Integer, polynomial and ball arithmetic on FLINT. Nothing here knows SymPy."""

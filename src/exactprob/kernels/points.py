@@ -1,0 +1,157 @@
+"""The problem of points in closed sums: one player needs r >= 1 wins and the other s >= 1."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels.trees import fold, over_power, product, series
+from exactprob.limits import Cost, capped, multiplication, splitting
+from exactprob.numbers.balls import plus_or_minus, working_bits
+from exactprob.numbers.ratios import Ratio, ratio_of, reduced
+
+_TERMS_BETWEEN_CHECKS = 64
+
+
+def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
+    """Return the binomial or the negative binomial sum, for a chance strictly between 0 and 1."""
+    win, total = p
+    if r < s:
+        top, bottom = steady(s, r, (total - win, total), negative=negative)
+        return bottom - top, bottom
+    lose, games = total - win, r + s - 1
+    bits = capped(games) * math.log2(total)
+    tree_bits = capped(s) * (math.log2(games) + math.log2(total))
+    seconds = capped(s) * 4e-7 + 2.5 * splitting(tree_bits, capped(s)) + 3 * multiplication(bits)
+    limits.require(Cost(seconds, 2 * (bits + tree_bits)), "the exact probability")
+
+    def ratios(low: int, high: int) -> Iterable[Ratio]:
+        if negative:
+            tops, divisor = range((r + low) * lose, (r + high) * lose, lose), total
+        else:
+            tops, divisor = range((games - low) * lose, (games - high) * lose, -lose), win
+        return zip(tops, range((low + 1) * divisor, (high + 1) * divisor, divisor), strict=True)
+
+    scaled, _ = series(s - 1, ratios)
+    return over_power(scaled // fmpz.fac_ui(s - 1) * fmpz(win) ** r, total, games)
+
+
+def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ratio:
+    """Return the beta-binomial tail, or the beta-negative-binomial sum that equals it."""
+    if r < s:
+        top, bottom = with_prior(s, r, beta, alpha, negative=negative)
+        return bottom - top, bottom
+    unit = int(alpha.q.lcm(beta.q))
+    a, b, games = int((alpha * unit).p), int((beta * unit).p), r + s - 1
+    bits = capped(games + s) * math.log2(a + b + games * unit)
+    seconds = capped(games) * 6e-7 + 3 * splitting(bits, capped(games)) + limits.gcd(bits)
+    limits.require(Cost(seconds, 3 * bits), "the exact probability")
+
+    def rising(start: int, count: int) -> fmpz:
+        def leaf(low: int, high: int) -> fmpz:
+            return fmpz(math.prod(range(start + low * unit, start + high * unit, unit)))
+
+        return fold(0, count, leaf, fmpz.__mul__)
+
+    def ratios(low: int, high: int) -> Iterable[Ratio]:
+        for i in range(low, high):
+            if negative:
+                yield (r + i) * (b + i * unit), (i + 1) * (a + b + (r + i) * unit)
+            else:
+                yield (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
+
+    scaled, _ = series(s - 1, ratios)
+    return reduced(scaled // fmpz.fac_ui(s - 1) * rising(a, r), rising(a + b, games))
+
+
+def scheduled(r: int, chances: Sequence[Ratio]) -> Ratio:
+    """Return the chance of at least r wins in games with these chances."""
+    bits = len(chances) * sum(math.log2(total) for _, total in chances)
+    limits.require(Cost(splitting(bits, len(chances)), 1.5 * bits), "the exact probability")
+    ways = product([fmpz_poly([total - win, win]) for win, total in chances])
+    return reduced(ways.right_shift(r)(1), ways(1))
+
+
+def steady_endings(r: int, s: int, p: Ratio) -> Iterable[Ratio]:
+    """Yield the chances that the r-th win comes after 0, ..., s - 1 losses."""
+    win, total = p
+    ways = fmpz(win) ** r
+    for losses in range(s):
+        yield over_power(ways, total, r + losses)
+        ways = ways * ((r + losses) * (total - win)) // (losses + 1)
+
+
+def prior_endings(r: int, s: int, alpha: fmpq, beta: fmpq) -> Iterable[Ratio]:
+    """Yield the same chances under a Beta belief."""
+    chance = fmpq(*with_prior(r, 1, alpha, beta, negative=True))
+    for losses in range(s):
+        yield ratio_of(chance)
+        chance *= (r + losses) * (beta + losses) / ((losses + 1) * (alpha + beta + r + losses))
+
+
+def guard_bits(games: int) -> int:
+    """Return the extra precision that a binomial term of this many games uses up."""
+    return games.bit_length() + 16
+
+
+def log_term(wins: int, games: int, p: arb, q: arb) -> arb:
+    """Return the log of the chance of exactly this many wins, where q = 1 - p."""
+    ways = arb(games + 1).lgamma() - arb(wins + 1).lgamma() - arb(games - wins + 1).lgamma()
+    return ways + wins * p.log() + (games - wins) * q.log()
+
+
+def steady_enclosure(r: int, s: int, p: arb, q: arb) -> arb:
+    """Return a ball round the chance of at least r wins in r + s - 1 games, where q = 1 - p.
+
+    The terms are added on the side away from the mode, where each ratio is below the last.
+    """
+    if not (p > 0 and q > 0):
+        return arb(0.5, 0.5)
+    if (p * s).mid() > (q * r).mid():
+        return 1 - _falling_tail(s, r, q, p)
+    return _falling_tail(r, s, p, q)
+
+
+def _falling_tail(r: int, s: int, p: arb, q: arb) -> arb:
+    games, odds = r + s - 1, p / q
+    bits = max(working_bits() - guard_bits(games), 16)
+    slope = float(-(odds * s / r).log())
+    # The log of term i falls by about slope * i + i**2 / (2 * spread).
+    spread = capped(min(r, s))
+    terms = min(capped(s), math.sqrt(1.4 * bits * spread), 0.7 * bits / max(slope, 1e-40))
+    limits.require(Cost(terms * (1.2e-6 + 1.5 * multiplication(working_bits()))), "the digits")
+    negligible = arb(2) ** -bits
+    total = term = arb(1)
+    for start in range(r, games, _TERMS_BETWEEN_CHECKS):
+        stop = min(games, start + _TERMS_BETWEEN_CHECKS)
+        for wins in range(start, stop):
+            term = term * odds * (games - wins) / (wins + 1)
+            total += term
+        ratio = odds * (games - stop) / (stop + 1)
+        if ratio < 1 and (rest := term * ratio / (1 - ratio)) < negligible:
+            total += plus_or_minus(rest)
+            break
+    return total * log_term(r, games, p, q).exp()
+
+
+def prior_enclosure(r: int, s: int, alpha: arb, beta: arb) -> arb:
+    """Return a ball round the beta-binomial tail. Its terms fall too slowly to leave any out."""
+    if s > max(8 * r, 10_000):
+        return 1 - prior_enclosure(s, r, beta, alpha)
+    limits.require(Cost(capped(s) * (2e-6 + 3 * multiplication(working_bits()))), "the digits")
+    both = alpha + beta + r
+    total = term = arb(1)
+    for losses in range(s - 1):
+        term = term * (beta + losses) * (r + losses) / ((both + losses) * (losses + 1))
+        total += term
+    return total * alpha.rising(arb(r)) / (alpha + beta).rising(arb(r))
+
+
+def scheduled_enclosure(r: int, chances: Sequence[tuple[arb, arb]]) -> arb:
+    """Return a ball round the chance of at least r wins, given each game's (p, 1 - p)."""
+    games = len(chances)
+    seconds = games * 1e-5 + games**1.5 * (1e-6 + multiplication(working_bits()))
+    limits.require(Cost(seconds, games * (working_bits() + 4000)), "the digits")
+    ways = product([arb_poly([lose, win]) for win, lose in chances])
+    return sum(ways.coeffs()[r:], arb(0))

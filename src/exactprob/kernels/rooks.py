@@ -1,0 +1,202 @@
+"""Inclusion-exclusion over rook numbers, for a uniform permutation of n things.
+
+A board is a list of independent parts, each with the number of times that it occurs.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from flint import arb, arb_poly, fmpq, fmpz, fmpz_mat, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels.trees import fold, product
+from exactprob.limits import Cost, capped, multiplication, splitting
+from exactprob.numbers.balls import plus_or_minus, precision, working_bits
+from exactprob.numbers.ratios import Ratio, ratio_of, reduced
+
+
+class Part(Protocol):
+    @property
+    def squares(self) -> int: ...
+
+    @property
+    def most_rooks(self) -> int: ...
+
+    def rook_numbers(self, count: int) -> Sequence[int | fmpz]:
+        """Return the ways to place 0, 1, ... rooks that do not attack: ``count`` at most."""
+
+
+Parts: TypeAlias = Sequence[tuple[Part, int]]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A full rectangle."""
+
+    rows: int
+    columns: int
+
+    @property
+    def squares(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def most_rooks(self) -> int:
+        return min(self.rows, self.columns)
+
+    def rook_numbers(self, count: int) -> list[fmpz]:
+        count = min(count, self.most_rooks + 1)
+        bits = capped(count) ** 2 * math.log2(self.squares + 2) / 2
+        limits.require(Cost(capped(count) * 1e-6 + bits * 1e-10, bits / 4), "the rook numbers")
+        numbers = [fmpz(1)]
+        for rooks in range(count - 1):
+            numbers.append(numbers[-1] * ((self.rows - rooks) * (self.columns - rooks)) // (rooks + 1))
+        return numbers
+
+
+def most_rooks(parts: Parts) -> int:
+    return sum(part.most_rooks * times for part, times in parts)
+
+
+def expansion_cost(n: int, parts: Parts) -> Cost:
+    """Estimate the rook polynomial's expansion and the sum over it."""
+    degree = capped(most_rooks(parts))
+    height = sum(
+        capped(part.most_rooks * times) * math.log2(2 + 2 * part.squares // max(part.most_rooks, 1))
+        for part, times in parts
+    )
+    size, bits = degree * height, degree * math.log2(n + 2)
+    is_short_power = len(parts) == 1 and parts[0][0].most_rooks <= 20
+    expanding = size * 1e-10 if is_short_power else splitting(size, len(parts)) * 0.6
+    summing = degree * 8e-7 + size * 1e-10 + splitting(bits, degree) + limits.gcd(bits)
+    return Cost(expanding + summing, size * (0.3 if is_short_power else 1.2) + bits)
+
+
+def expand(parts: Parts) -> fmpz_poly:
+    powers = [
+        fmpz_poly(list(part.rook_numbers(part.most_rooks + 1))) ** times for part, times in parts
+    ]
+    polynomial: fmpz_poly = product(powers) if powers else fmpz_poly([1])
+    return polynomial
+
+
+def no_match(n: int, polynomial: fmpz_poly) -> Ratio:
+    """Return the sum of (-1)**j r[j] (n - j)! / n!."""
+    numbers = polynomial.coeffs()
+
+    def leaf(low: int, high: int) -> tuple[fmpz, fmpz]:
+        total = fmpz(0)
+        for j in range(low, high):
+            total = numbers[j] - total * (n - j + 1)
+        return total if high % 2 else -total, fmpz(math.prod(range(n - high + 2, n - low + 2)))
+
+    total, scale = fold(
+        0, len(numbers), leaf, lambda left, right: (left[0] * right[1] + right[0], left[1] * right[1])
+    )
+    return reduced(total, scale // (n + 1))
+
+
+def recurrence_cost(ranks: int, suits: int) -> Cost:
+    cards, order = capped(ranks * suits), capped(suits) + 1
+    bits = cards * math.log2(cards + 2) * 1.5
+    seconds = cards * (3e-6 + order**3 * 4e-8) + order**2.7 * splitting(bits, cards) / 6
+    return Cost(1e-5 + seconds + limits.gcd(bits), order**2 * bits / 2)
+
+
+def no_match_by_recurrence(ranks: int, suits: int) -> Ratio:
+    """Return the same sum for equal square blocks, without holding the rook numbers.
+
+    The coefficients c of f**R obey j c[j] = sum over i of (i (R + 1) - j) f[i] c[j - i]. One matrix
+    moves the last ``suits`` of them on by a step, together with Horner's running sum.
+    """
+    cards = ranks * suits
+    signed = [(-1) ** i * f for i, f in enumerate(Block(suits, suits).rook_numbers(suits + 1))]
+
+    def step(j: int) -> fmpz_mat:
+        newest = [(i * (ranks + 1) - j) * signed[i] for i in range(1, suits + 1)]
+        shifts = [[j * (row == column) for column in range(suits + 1)] for row in range(suits - 1)]
+        return fmpz_mat([[*newest, 0], *shifts, [*newest, j * (cards - j + 1)]])
+
+    # Each entry is a polynomial in j of degree 2 at most, so its second difference is constant.
+    bend = step(2) - 2 * step(1) + step(0)
+
+    def leaf(low: int, high: int) -> fmpz_mat:
+        total = matrix = step(low)
+        slope = step(low + 1) - matrix
+        for _ in range(low + 1, high):
+            matrix, slope = matrix + slope, slope + bend
+            total = matrix * total
+        if low == 1:
+            total *= fmpz_mat([[int(row in (0, suits))] for row in range(suits + 1)])
+        if high == cards + 1:
+            total = fmpz_mat([[0] * suits + [1]]) * total
+        return total
+
+    scaled = fold(1, cards + 1, leaf, lambda earlier, later: later * earlier)[0, 0]
+    deals = fmpz.fac_ui(cards)
+    return reduced(scaled // deals, deals)
+
+
+def match_counts(n: int, parts: Parts) -> list[Ratio]:
+    """Return the chances of 0, 1, ... matches."""
+    degree = capped(most_rooks(parts))
+    bits, cost = degree * math.log2(n + 2), expansion_cost(n, parts)
+    seconds = cost.seconds + degree * (1e-5 + limits.gcd(bits)) + splitting(degree * bits, degree)
+    limits.require(Cost(seconds, cost.memory + degree * (bits + 400)), "the distribution")
+    weights, deals = expand(parts).coeffs(), fmpz(1)
+    for j in reversed(range(len(weights) - 1)):
+        deals *= n - j
+        weights[j] *= deals
+    return [reduced(ways, deals) for ways in fmpz_poly(weights)(fmpz_poly([-1, 1])).coeffs()]
+
+
+def first_matches(ranks: int, suits: int) -> Iterator[Ratio]:
+    """Yield the chances that the first match is at card 1, 2, ..., and last that there is none."""
+    cards = ranks * suits
+    size = capped(cards)
+    cost = expansion_cost(cards, [(Block(suits, suits), ranks)])
+    limits.require(
+        Cost(size * (2e-5 + cost.seconds), cost.memory + size**2 * math.log2(size + 2) / 4),
+        "the distribution",
+    )
+    polynomial, surviving = fmpz_poly([1]), fmpq(1)
+    for calls in range(suits):
+        old, new = (expand([(Block(rows, suits), 1)]) for rows in (calls, calls + 1))
+        for _ in range(ranks):
+            polynomial = polynomial // old * new
+            before, surviving = surviving, fmpq(*no_match(cards, polynomial))
+            yield ratio_of(before - surviving)
+    yield ratio_of(surviving)
+
+
+def enclosure(n: int, parts: Parts) -> arb:
+    """Return a ball round the chance of no match, from the first terms of the sum.
+
+    By Bonferroni's inequalities, the error of a partial sum is at most its next term.
+    """
+    mean = capped(sum(part.squares * times for part, times in parts) // n + 1)
+    bits = working_bits() + int(3 * mean) + n.bit_length()  # The terms reach exp(mean).
+    count = int(math.e * mean) + 1
+    while count * math.log2(count / (math.e * mean)) < working_bits() + 2 * mean and count < 1e9:
+        count += count // 8 + 1
+    degree = most_rooks(parts)
+    count = min(count, degree + 1)
+    products = sum(2 * times.bit_length() for _, times in parts)
+    size = count * (bits + min(count * math.log2(count + 1), 20 * bits))
+    limits.require(Cost(products * (count * 2e-6 + multiplication(size) / 4), size), "the digits")
+    with precision(bits):
+        numbers = arb_poly([1])
+        for part, times in parts:
+            base, power = arb_poly(list(part.rook_numbers(count + 1))), arb_poly([1])
+            for bit in f"{times:b}":
+                power = (power * power).truncate(count + 1)
+                if bit == "1":
+                    power = (power * base).truncate(count + 1)
+            numbers = (numbers * power).truncate(count + 1)
+        total, weight = arb(0), arb(1)
+        for j in range(count):
+            total += numbers[j] * weight
+            weight /= min(j - n, -1)
+        return total + plus_or_minus(numbers[count] * weight)

@@ -1,0 +1,80 @@
+"""Sums and products in balanced trees, where large numbers meet only near the root."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from flint import fmpz
+
+from exactprob.numbers.ratios import Ratio, Whole
+
+T = TypeVar("T")
+
+# Python's own integers are faster than fmpz on runs of about this many small factors.
+LEAF = 24
+
+
+def fold(start: int, stop: int, leaf: Callable[[int, int], T], join: Callable[[T, T], T]) -> T:
+    """Join ``leaf(low, high)`` over short runs that cover start..stop, keeping their order."""
+    if stop - start <= LEAF:
+        return leaf(start, stop)
+    middle = (start + stop) // 2
+    return join(fold(start, middle, leaf, join), fold(middle, stop, leaf, join))
+
+
+def product(factors: Sequence[Any]) -> Any:
+    """Multiply one or more integers or polynomials."""
+    if len(factors) == 1:
+        return factors[0]
+    middle = len(factors) // 2
+    return product(factors[:middle]) * product(factors[middle:])
+
+
+def series(count: int, ratios: Callable[[int, int], Iterable[Ratio]]) -> tuple[fmpz, fmpz]:
+    """Return 1 + t(0) + t(0) t(1) + ..., with ``count`` ratios t, as a fraction.
+
+    ``ratios(low, high)`` gives t(low), ..., t(high - 1) as pairs. The denominator that comes back
+    is the product of their denominators.
+    """
+
+    def split(low: int, high: int) -> tuple[fmpz, fmpz, fmpz]:
+        if high - low <= LEAF:
+            top, bottom, total = 1, 1, 0
+            for numerator, denominator in ratios(low, high):
+                top *= numerator
+                bottom *= denominator
+                total = total * denominator + top
+            return fmpz(top), fmpz(bottom), fmpz(total)
+        middle = (low + high) // 2
+        left_top, left_bottom, left_total = split(low, middle)
+        right_top, right_bottom, right_total = split(middle, high)
+        return (
+            left_top * right_top if high < count else right_top,  # Unused along the right edge.
+            left_bottom * right_bottom,
+            left_total * right_bottom + left_top * right_total,
+        )
+
+    _, bottom, total = split(0, count)
+    return bottom + total, bottom
+
+
+def homogeneous(coefficients: Sequence[Whole], x: Any, y: Any) -> Any:
+    """Return the sum of c[j] x**(n - j) y**j over j = 0..n, in integers or balls."""
+    if len(coefficients) == 1:
+        return coefficients[0]
+    middle = len(coefficients) // 2
+    left, right = coefficients[:middle], coefficients[middle:]
+    return homogeneous(left, x, y) * x ** len(right) + homogeneous(right, x, y) * y**middle
+
+
+def over_power(numerator: Whole, base: int, exponent: int) -> Ratio:
+    """Return numerator / base**exponent in lowest terms, without a gcd of the full length."""
+    if not numerator:
+        return 0, 1
+    numerator, tried = fmpz(numerator), min(exponent, 32)
+    common = numerator.gcd(fmpz(base) ** tried)
+    while tried < exponent:
+        tried = min(exponent, 4 * tried)
+        previous, common = common, numerator.gcd(fmpz(base) ** tried)
+        if common == previous:
+            break
+    return int(numerator // common), int(fmpz(base) ** exponent // common)

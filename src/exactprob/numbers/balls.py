@@ -1,0 +1,118 @@
+"""Real numbers that are known exactly or by Arb's enclosures, to any precision."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from flint import arb, ctx, fmpq
+
+from exactprob import limits
+from exactprob.errors import TooLargeError
+from exactprob.numbers.ratios import Ratio
+
+T = TypeVar("T")
+
+_CHEAP_SECONDS = 0.002
+_GUARD_BITS = 32
+_MOST_EXTRA_BITS = 2**15
+
+# Arb's precision is shared between threads.
+_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Work in Arb at this precision, and leave it as it was found."""
+    size = limits.capped(bits)
+    limits.require(limits.Cost(40 * limits.multiplication(size), 8 * size), "that many digits")
+    with _lock, ctx.workprec(bits):
+        yield
+
+
+def working_bits() -> int:
+    return int(ctx.prec)
+
+
+def ball_of(ratio: Ratio) -> arb:
+    return arb(ratio[0]) / arb(ratio[1])
+
+
+def plus_or_minus(bound: arb) -> arb:
+    """Return a ball that holds every number no larger than ``bound`` in size."""
+    return arb(0, bound.abs_upper())
+
+
+def endpoints(ball: arb, reach: int) -> tuple[fmpq, fmpq]:
+    """Return the ends of a finite ball, each moved into 2**-reach..2**reach in size unless 0.
+
+    An exponent can be far too large to write the fraction out.
+    """
+
+    def fraction(end: arb) -> fmpq:
+        mantissa, exponent = end.man_exp()
+        length = mantissa.bit_length()
+        return mantissa * fmpq(2) ** max(-reach - length, min(int(exponent), reach - length))
+
+    return fraction(ball.lower()), fraction(ball.upper())
+
+
+@dataclass(frozen=True)
+class Real:
+    """A real number. Either way to get at it may raise TooLargeError."""
+
+    exact: Callable[[], Ratio | None]
+    """Its value, or None if that is not known to be rational."""
+
+    ball: Callable[[], arb]
+    """An enclosure that shrinks as the working precision grows."""
+
+    def settle(
+        self, bits: int, from_exact: Callable[[Ratio], T], from_ball: Callable[[arb], T | None]
+    ) -> T:
+        """Answer a question that needs about ``bits`` bits, in the cheapest way that is certain.
+
+        ``from_ball`` returns None while the ball is too wide to decide.
+        """
+        if (ratio := self._exact_within(_CHEAP_SECONDS)) is not None:
+            return from_exact(ratio)
+        refusal = TooLargeError(
+            "the value is too close to zero or to a rounding boundary to decide, and its exact "
+            "form is out of reach; ask for one digit more"
+        )
+        extra = _GUARD_BITS
+        try:
+            while extra <= max(bits, _MOST_EXTRA_BITS):
+                with precision(bits + extra):
+                    ball = self.ball()
+                    if ball.is_finite() and (answer := from_ball(ball)) is not None:
+                        return answer
+                # A tie never resolves in balls, so the exact value gets a growing allowance.
+                if (ratio := self._exact_within(extra / 1000)) is not None:
+                    return from_exact(ratio)
+                extra *= 4
+        except TooLargeError as error:
+            refusal = error
+        if (ratio := self._exact_within(limits.current().seconds)) is not None:
+            return from_exact(ratio)
+        raise refusal
+
+    def _exact_within(self, seconds: float) -> Ratio | None:
+        with suppress(TooLargeError), limits.within(seconds):
+            return self.exact()
+        return None
+
+
+def exactly(ratio: Ratio) -> Real:
+    return Real(lambda: ratio, lambda: ball_of(ratio))

@@ -1,0 +1,207 @@
+"""The value of a SymPy expression in FLINT: exactly, or as a rigorous ball."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import reduce
+from typing import Any
+
+import sympy
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
+
+from exactprob import limits
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.balls import Real, plus_or_minus, working_bits
+from exactprob.numbers.ratios import Ratio, ratio_of
+
+# An fmpq or an arb; inside a generating function also a polynomial over one of them.
+Value = Any
+Scope = Mapping[sympy.Expr, Value]
+
+_SECONDS_PER_TERM = 4e-5
+_CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
+    sympy.pi: arb.pi,
+    sympy.E: arb.const_e,
+    sympy.EulerGamma: arb.const_euler,
+    sympy.Catalan: arb.const_catalan,
+    sympy.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
+}
+_ARB_FUNCTIONS = {
+    getattr(sympy, name): getattr(arb, name)
+    for names in (
+        ("exp", "log", "gamma", "zeta", "erf", "erfc"),
+        ("sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan"),
+        ("sinh", "cosh", "tanh", "coth", "sech", "asinh", "acosh", "atanh"),
+    )
+    for name in names
+} | {sympy.LambertW: arb.lambertw}
+
+
+class CannotEvaluateError(ParameterError):
+    """The expression holds something that this mode of evaluation cannot do."""
+
+    def __init__(self, part: object) -> None:
+        super().__init__(
+            f"no rigorous value can be had for {brief(part)}; "
+            "write it with numbers and elementary functions"
+        )
+
+
+class Evaluator:
+    """Evaluates expressions. Small rationals stay exact in either mode.
+
+    An expression class of our own joins in with a method ``_evaluate(evaluator, scope)``.
+    """
+
+    def __init__(self, *, exact: bool) -> None:
+        self.exact = exact
+        self.memo: dict[object, Value] = {}
+        self._repeats = 1.0
+
+    @contextmanager
+    def repeating(self, count: int) -> Iterator[None]:
+        """Count the work inside this block ``count`` times against the limits."""
+        with self._repeated(self._repeats * limits.capped(max(count, 1))):
+            limits.require(limits.Cost(self._repeats * _SECONDS_PER_TERM), "the sum")
+            yield
+
+    def once(self) -> AbstractContextManager[None]:
+        """Count the work inside this block once, since its result is kept."""
+        return self._repeated(1.0)
+
+    @contextmanager
+    def _repeated(self, repeats: float) -> Iterator[None]:
+        outer, self._repeats = self._repeats, repeats
+        try:
+            yield
+        finally:
+            self._repeats = outer
+
+    def __call__(self, expr: sympy.Expr, scope: Scope) -> Value:
+        if expr.is_Rational:
+            return fmpq(expr.p, expr.q)
+        if expr.is_Symbol and expr in scope:
+            return scope[expr]
+        if hasattr(expr, "_evaluate"):
+            return expr._evaluate(self, scope)
+        if expr.is_Float:
+            negative, mantissa, exponent, _ = expr._mpf_
+            return self.power(fmpq(2), fmpq(int(exponent))) * int(-mantissa if negative else mantissa)
+        if operation := _OPERATIONS.get(expr.func):
+            return operation(self, *[self(part, scope) for part in expr.args])
+        if self.exact:
+            raise CannotEvaluateError(expr)
+        return self._irrational(expr, scope)
+
+    def _irrational(self, expr: sympy.Expr, scope: Scope) -> arb:
+        if expr in _CONSTANTS:
+            return _CONSTANTS[expr]()
+        if expr.func in _ARB_FUNCTIONS and len(expr.args) == 1:
+            return arb(_ARB_FUNCTIONS[expr.func](arb(self(expr.args[0], scope))))
+        if isinstance(expr, sympy.CRootOf) and expr.is_real:
+            near = expr.eval_rational(dx=sympy.Rational(1, 2 ** working_bits()))
+            return arb(fmpq(near.p, near.q)) + plus_or_minus(arb(2) ** -working_bits())
+        raise CannotEvaluateError(expr)
+
+    def whole(self, value: Value) -> int:
+        if not isinstance(value, fmpq) or value.q != 1:
+            raise CannotEvaluateError(f"{value} where a whole number belongs")
+        return int(value.p)
+
+    def variable(self) -> Value:
+        """Return x, as a polynomial."""
+        return fmpq_poly([0, 1]) if self.exact else arb_poly([0, 1])
+
+    def stays_exact(self, bits: float) -> bool:
+        """Tell whether to compute a number of this length exactly."""
+        if not self.exact:
+            return bits <= 2 * working_bits()
+        limits.require(limits.Cost(self._repeats * limits.gcd(bits), bits), "the exact value")
+        return True
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        if not isinstance(exponent, fmpq) or exponent.q != 1:
+            if self.exact:
+                raise CannotEvaluateError(f"a power with exponent {exponent}")
+            return arb(base) ** arb(exponent)
+        count = int(exponent.p)
+        size = limits.capped(abs(count))
+        if isinstance(base, fmpq_poly | arb_poly):
+            length = size * base.degree() + 1
+            bits = length * (size * base.numer().height_bits() if self.exact else working_bits())
+            limits.require(limits.Cost(4 * limits.multiplication(abs(bits)), bits), "the expansion")
+        elif isinstance(base, fmpq):
+            if base == 0 and count < 0:
+                raise CannotEvaluateError("a division by zero")
+            if base in (0, 1, -1):
+                return base ** (count and 2 - count % 2)
+            if not (abs(count) == 1 or self.stays_exact(size * base.height_bits())):
+                base = arb(base)
+        return base**count
+
+    def rising(self, start: Value, count: Value) -> Value:
+        steps = self.whole(count)
+        if steps < 0:
+            raise CannotEvaluateError("a factorial of a negative number")
+        size = limits.capped(steps)
+        if isinstance(start, fmpq) and self.stays_exact(
+            size * (start.height_bits() + math.log2(size + 1))
+        ):
+            if start.q == 1:
+                return fmpq(start.p.rising(steps))
+            return math.prod((start + step for step in range(steps)), start=fmpq(1))
+        return arb(start).rising(arb(steps))
+
+    def binomial(self, top: Value, bottom: Value) -> Value:
+        n, k = self.whole(top), self.whole(bottom)
+        if k < 0 or 0 <= n < k:
+            return fmpq(0)
+        if n < 0:
+            return (-1) ** (k % 2) * self.binomial(fmpq(k - n - 1), bottom)
+        k = min(k, n - k)
+        if n < 2**63 and self.stays_exact(min(n, k * n.bit_length())):
+            return fmpq(fmpz.bin_uiui(n, k))
+        return self.rising(fmpq(n - k + 1), fmpq(k)) / self.rising(fmpq(1), fmpq(k))
+
+
+def _extreme(pick: Callable[..., Value], pick_ball: Callable[..., arb]) -> Callable[..., Value]:
+    def operation(_: Evaluator, *values: Value) -> Value:
+        if all(isinstance(value, fmpq) for value in values):
+            return pick(values)
+        return reduce(pick_ball, map(arb, values))
+
+    return operation
+
+
+_OPERATIONS: dict[type, Callable[..., Value]] = {
+    sympy.Add: lambda _, *terms: reduce(operator.add, terms),
+    sympy.Mul: lambda _, *factors: reduce(operator.mul, factors),
+    sympy.Pow: Evaluator.power,
+    sympy.binomial: Evaluator.binomial,
+    sympy.RisingFactorial: Evaluator.rising,
+    sympy.factorial: lambda evaluator, n: evaluator.rising(fmpq(1), n),
+    sympy.floor: lambda _, value: value.floor() + fmpq(0),
+    sympy.Abs: lambda _, value: abs(value),
+    sympy.Min: _extreme(min, arb.min),
+    sympy.Max: _extreme(max, arb.max),
+}
+
+
+def exact_value(expr: sympy.Expr, scope: Scope | None = None) -> Ratio | None:
+    """Return the value if rational arithmetic reaches it, and otherwise None."""
+    try:
+        return ratio_of(Evaluator(exact=True)(expr, scope or {}))
+    except CannotEvaluateError:
+        return None
+
+
+def enclose(expr: sympy.Expr, scope: Scope | None = None) -> arb:
+    """Return a ball round the value, at the working precision."""
+    return arb(Evaluator(exact=False)(expr, scope or {}))
+
+
+def real_of(expr: sympy.Expr, scope: Scope | None = None) -> Real:
+    if expr.is_Rational:
+        return Real(lambda: (expr.p, expr.q), lambda: arb(expr.p) / expr.q)
+    return Real(lambda: exact_value(expr, scope), lambda: enclose(expr, scope))

@@ -1,0 +1,112 @@
+"""Tables as plain text, Markdown, HTML and LaTeX. A cell is text or an expression."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TypeAlias
+
+import sympy
+
+from exactprob.rendering.escaping import prose
+from exactprob.rendering.lines import break_lines, text_lines
+from exactprob.rendering.text import text
+from exactprob.rendering.widths import PAGE, text_width, width
+
+Cell: TypeAlias = str | sympy.Expr
+
+_COLUMN_GAP = 2.4
+_FOOTNOTESIZE = 0.86
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def _text_rows(self) -> list[list[str]]:
+        return [
+            [" ".join(cell.splitlines()) if isinstance(cell, str) else text(cell) for cell in row]
+            for row in (self.header, *self.rows)
+        ]
+
+    def text(self) -> str:
+        rows = self._text_rows()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def markdown(self) -> str:
+        rows = [[re.sub(r"[\\|*`<>\[\]&$]", r"\\\g<0>", cell) for cell in row] for row in self._text_rows()]
+        rows.insert(1, ["---"] * len(self.header))
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+    def html(self) -> str:
+        def line(row: list[str], tag: str) -> str:
+            cells = (f'<{tag} style="text-align: left">{html_text(cell)}</{tag}>' for cell in row)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        header, *rows = self._text_rows()
+        body = "".join(line(row, "td") for row in rows)
+        return f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+    def longtable(self) -> str:
+        """Return a booktabs table that fits the page and breaks across pages."""
+        rows, natural = self._math_rows(PAGE / _FOOTNOTESIZE - _COLUMN_GAP * len(self.header))
+        is_wide = natural + _COLUMN_GAP * len(self.header) > PAGE
+        lines = [
+            r"\begingroup" + r"\footnotesize" * is_wide,
+            rf"\begin{{longtable}}{{{'l' * len(self.header)}}}",
+            r"\toprule",
+            " & ".join(map(prose, self.header)) + r" \\",
+            r"\midrule",
+            r"\endhead",
+            r"\bottomrule",
+            r"\endfoot",
+        ]
+        for row in rows:
+            gap = r" \addlinespace" * any(r"\frac" in cell for cell in row)
+            lines.append(" & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row) + r" \\" + gap)
+        return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])
+
+    def array(self) -> str:
+        """Return math-mode LaTeX, for MathJax."""
+        rows, _ = self._math_rows(1.5 * PAGE)
+        header = " & ".join(text_lines(name)[0] for name in self.header)
+        body = r" \\[6pt] ".join(" & ".join(rf"\displaystyle {cell}" for cell in row) for row in rows)
+        return rf"\begin{{array}}{{{'l' * len(self.header)}}} {header} \\ \hline {body} \end{{array}}"
+
+    def _math_rows(self, room: float) -> tuple[list[tuple[str, ...]], float]:
+        """Return a row for each line, with the widest columns broken, and the width unbroken."""
+        cells = [[_cell_lines(cell, room) for cell in row] for row in self.rows]
+        natural = [
+            max([text_width(name), *(width(line) for row in cells for line in row[column])])
+            for column, name in enumerate(self.header)
+        ]
+        share = _widest_allowed(natural, room)
+        rows: list[tuple[str, ...]] = []
+        for row, broken in zip(self.rows, cells, strict=True):
+            fitted = (
+                lines if max(map(width, lines)) <= share else _cell_lines(cell, share)
+                for cell, lines in zip(row, broken, strict=True)
+            )
+            rows += zip_longest(*fitted, fillvalue="")
+        return rows, sum(natural)
+
+
+def html_text(content: str) -> str:
+    """Escape text for Jupyter, where MathJax would typeset what stands between dollar signs."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(content))
+
+
+def _cell_lines(cell: Cell, room: float) -> list[str]:
+    return text_lines(cell, room) if isinstance(cell, str) else break_lines(cell, room)
+
+
+def _widest_allowed(widths: list[float], room: float) -> float:
+    for position, column in enumerate(sorted(widths)):
+        share = room / (len(widths) - position)
+        if column > share:
+            return share
+        room -= column
+    return max(widths)

@@ -1,0 +1,180 @@
+"""Expressions as LaTeX on one line, ordered as a textbook orders them."""
+
+import re
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+
+from exactprob.numbers.writing import SHOWN_DIGITS, short_tex
+from exactprob.rendering.escaping import GREEK, text_in_math
+
+_PLAIN_NAME = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
+
+
+def degree(term: sympy.Expr) -> int:
+    powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(term))
+    return sum(int(power) for base, power in powers if power.is_Integer and not base.is_number)
+
+
+def is_negative(term: sympy.Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0] < 0)
+
+
+def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
+    """Return a polynomial's terms by rising degree; in a linear form, put what is added first."""
+
+    def name(term: sympy.Expr) -> tuple[bool, Any]:
+        rest = term.as_coeff_Mul()[1]
+        return isinstance(rest, sympy.Dummy), rest.sort_key()
+
+    if max(map(degree, expr.args)) > 1:
+        return sorted(expr.args, key=lambda term: (degree(term), name(term)))
+    return sorted(
+        expr.args,
+        key=lambda term: (is_negative(term), term.is_Number != term.has(sympy.Pow), name(term)),
+    )
+
+
+def is_operator(factor: sympy.Expr) -> bool:
+    """Tell whether the factor reaches over all that follows it, as a sum sign does."""
+    return isinstance(factor, sympy.Sum | sympy.Integral)
+
+
+def _place(factor: sympy.Expr) -> int:
+    base, _ = factor.as_base_exp()
+    if factor.is_Number:
+        return 0
+    if base == -1:
+        return 1
+    if isinstance(base, sympy.binomial):
+        return 2
+    if isinstance(factor, sympy.exp) or base.is_Atom:
+        return 3
+    if isinstance(base, sympy.factorial):
+        return 6
+    return 5 if base.is_Add and is_negative(ordered_terms(base)[-1]) else 4
+
+
+def split_product(expr: sympy.Expr) -> tuple[list[sympy.Expr], list[sympy.Expr], list[sympy.Expr]]:
+    """Return the factors above the bar, those below it, and those that stand after it."""
+    above, below, after = [], [], []
+    for factor in sorted(sympy.Mul.make_args(expr), key=_place):
+        base, power = factor.as_base_exp()
+        if factor.is_Rational:
+            above += [sympy.Integer(factor.p)] * (factor.p != 1)
+            below += [sympy.Integer(factor.q)] * (factor.q != 1)
+        elif factor.is_Pow and power.is_Rational and power < 0:
+            below.append(base if power == -1 else sympy.Pow(base, -power, evaluate=False))
+        else:
+            stands_after = is_operator(factor) or getattr(factor, "stands_after", False)
+            (after if stands_after else above).append(factor)
+    return above, below, sorted(after, key=is_operator)
+
+
+class TexPrinter(LatexPrinter):
+    def __init__(self, max_digits: int = SHOWN_DIGITS) -> None:
+        super().__init__()
+        self.max_digits = max_digits
+
+    def tex(self, expr: sympy.Basic) -> str:
+        return str(self._print(expr))
+
+    def _print(self, expr: Any, **options: Any) -> Any:
+        if isinstance(expr, sympy.Rational):
+            top, bottom = (short_tex(abs(part), self.max_digits) for part in (expr.p, expr.q))
+            return "-" * (expr.p < 0) + (top if expr.q == 1 else rf"\frac{{{top}}}{{{bottom}}}")
+        if hasattr(expr, "_textbook"):
+            return expr._textbook(self, **options)
+        return super()._print(expr, **options)
+
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        return name_tex(expr.name)
+
+    _print_Dummy = _print_Symbol
+
+    def _hprint_Function(self, func: str) -> str:
+        return name_tex(func) if len(func) == 1 else rf"\operatorname{{{name_tex(func)}}}"
+
+    def _print_Add(self, expr: sympy.Add, order: str | None = None) -> str:
+        signed = (
+            f"- {self.factor(-term, last=True)}" if is_negative(term) else f"+ {self.tex(term)}"
+            for term in ordered_terms(expr)
+        )
+        return " ".join(signed).removeprefix("+ ")
+
+    def _print_Mul(self, expr: sympy.Expr) -> str:
+        if is_negative(expr):
+            return "-" + self.factor(-expr, last=True)
+        above, below, after = split_product(expr)
+        if not below:
+            return self.juxtapose(above + after)
+        top, bottom = (
+            self.tex(factors[0]) if len(factors) == 1 else self.juxtapose(factors) or "1"
+            for factors in (above, below)
+        )
+        return rf"\frac{{{top}}}{{{bottom}}} {self.juxtapose(after)}".rstrip()
+
+    def juxtapose(self, factors: list[sympy.Expr]) -> str:
+        parts = [self.factor(part, last=i == len(factors)) for i, part in enumerate(factors, 1)]
+        return "".join(joint(part) * bool(i) + part for i, part in enumerate(parts))
+
+    def factor(self, expr: sympy.Expr, *, last: bool) -> str:
+        needs_brackets = expr.is_Add or (is_operator(expr) and not last)
+        return rf"\left({self.tex(expr)}\right)" if needs_brackets else self.tex(expr)
+
+    def _print_Pow(self, expr: sympy.Pow) -> str:
+        base, power = expr.args
+        if isinstance(base, sympy.binomial | sympy.factorial) and not is_negative(power):
+            return f"{{{self.tex(base)}}}^{{{self.tex(power)}}}"
+        if power.is_Integer and power < 0:
+            return self._print_Mul(expr)
+        if is_operator(base) or getattr(base, "stands_after", False):
+            return rf"\left({self.tex(base)}\right)^{{{self.tex(power)}}}"
+        return str(super()._print_Pow(expr))
+
+    def _print_RisingFactorial(self, expr: sympy.Expr, exp: str | None = None) -> str:
+        rising = rf"\left({self.tex(expr.args[0])}\right)_{{{self.tex(expr.args[1])}}}"
+        return rising if exp is None else f"{rising}^{{{exp}}}"
+
+    def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        rows = (f"{self.tex(value)} & {self.condition(test)}" for value, test in expr.args)
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def condition(self, test: sympy.Basic) -> str:
+        return r"\text{otherwise}" if test is sympy.true else rf"\text{{if }} {self.tex(test)}"
+
+    def _print_Sum(self, expr: sympy.Sum) -> str:
+        head, body, tail = self.operator_parts(expr)
+        return f"{head} {self.factor(body, last=True)}{tail}"
+
+    def operator_parts(self, expr: sympy.Sum | sympy.Integral) -> tuple[str, sympy.Expr, str]:
+        """Return what stands before the body of a sum or integral, the body, and what follows."""
+        front, body = expr.function.as_independent(*expr.variables, as_Add=False)
+        is_sum = isinstance(expr, sympy.Sum)
+        if is_sum or body == 1:
+            front, body = sympy.S.One, expr.function
+        head = "" if front == 1 else self.factor(front, last=False) + " "
+        for index, low, high in reversed(expr.limits):
+            start = rf"\sum_{{{self.tex(index)}=" if is_sum else r"\int_{"
+            head += f"{start}{self.tex(low)}}}^{{{self.tex(high)}}}"
+        return head, body, "" if is_sum else rf"\, d{self.tex(expr.variables[0])}"
+
+
+def joint(following: str) -> str:
+    """Return what to put between two factors."""
+    return r" \cdot " if re.match(r"\{?[0-9]|\\frac", following) else r" \, "
+
+
+def name_tex(name: str) -> str:
+    match = _PLAIN_NAME.fullmatch(name)
+    if match is None or (name[0] == "\\" and match[1] not in GREEK):
+        return text_in_math(name)
+    subscript = match[2] or match[3] or match[4]
+    return _word(match[1]) + (f"_{{{_word(subscript)}}}" if subscript else "")
+
+
+def _word(word: str) -> str:
+    if word in GREEK:
+        return "\\" + word
+    return rf"\mathit{{{word}}}" if len(word) > 1 and word.isalpha() else word

@@ -1,0 +1,82 @@
+"""Expressions and values as plain text, however long their numbers are."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from exactprob.numbers.evaluation import real_of
+from exactprob.numbers.ratios import integer_text
+from exactprob.numbers.rounding import round_to_digits
+from exactprob.numbers.writing import short_text
+
+_SHOWN_TERMS = 40
+
+
+class _Printer(StrPrinter):
+    def __init__(self, whole: bool) -> None:
+        super().__init__()
+        self.whole = whole
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if isinstance(expr, sympy.Rational):
+            parts = (expr.p,) if expr.q == 1 else (expr.p, expr.q)
+            return "/".join(map(integer_text if self.whole else short_text, parts))
+        return str(super()._print(expr, **options))
+
+    def _print_Add(self, expr: sympy.Add, order: str | None = None) -> str:
+        if len(expr.args) <= _SHOWN_TERMS:
+            return str(super()._print_Add(expr, order))
+        if self.whole:
+            return str(super()._print_Add(expr, "none"))  # Sorting is slow on long sums.
+        shown = super()._print_Add(sympy.Add(*expr.args[:_SHOWN_TERMS]), order)
+        return f"{shown} + ...({len(expr.args) - _SHOWN_TERMS:,} terms omitted)"
+
+    def _print_Equality(self, expr: sympy.Eq) -> str:
+        return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
+
+
+def text(expr: sympy.Basic, *, whole: bool = False) -> str:
+    """Return the expression on one line, abbreviated unless ``whole``."""
+    return str(_Printer(whole).doprint(expr))
+
+
+def decimal(expr: sympy.Expr, digits: int) -> str:
+    return round_to_digits(real_of(expr), digits).text(trim=True)
+
+
+def source(value: object, *, whole: bool = False) -> str:
+    """Return the value as an argument would be typed, abbreviated unless ``whole``."""
+    if type(value) is int:
+        return integer_text(value) if whole else short_text(value)
+    if isinstance(value, Fraction):
+        top, bottom = source(value.numerator, whole=whole), source(value.denominator, whole=whole)
+        return f"Fraction({top}, {bottom})"
+    if isinstance(value, sympy.Expr):
+        shown = text(value, whole=whole)
+        return repr(shown) if value.is_Rational and not value.is_Integer else shown
+    if type(value) is tuple or isinstance(value, Mapping):
+        return _collection_source(value, whole)
+    return repr(value)
+
+
+def _collection_source(value: tuple[Any, ...] | Mapping[Any, Any], whole: bool) -> str:
+    shown = list(value) if whole else list(value)[:_SHOWN_TERMS]
+    items = [source(item, whole=whole) for item in shown]
+    if isinstance(value, Mapping):
+        items = [f"{key}: {source(value[item], whole=whole)}" for key, item in zip(items, shown, strict=True)]
+    if len(shown) < len(value):
+        items.append(f"...({len(value) - len(shown):,} more)")
+    body = ", ".join(items)
+    return f"{{{body}}}" if isinstance(value, Mapping) else f"({body}{',' * (len(items) == 1)})"
+
+
+def label(outcome: object) -> str:
+    """Return an outcome as a reader would write it."""
+    if isinstance(outcome, Fraction):
+        return f"{short_text(outcome.numerator)}/{short_text(outcome.denominator)}"
+    if isinstance(outcome, sympy.Basic):
+        return text(outcome)
+    return source(outcome) if type(outcome) in (int, tuple) else str(outcome)

@@ -1,0 +1,61 @@
+"""How wide LaTeX will come out, in widths of a digit. The guess errs on the wide side."""
+
+import re
+from collections.abc import Iterator
+
+# The text block of the standard article class at 10 points is 69 digits wide.
+PAGE = 66.0
+
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+_SCRIPT = 0.8
+_TEXT_STYLES = {r"\text", r"\mathit", r"\mathrm", r"\operatorname"}
+_WIDTHS = {
+    **dict.fromkeys("+-", 2.5),
+    **dict.fromkeys([*"=<>", r"\le", r"\ge", r"\leq", r"\geq", r"\approx", r"\to"], 2.7),
+    **dict.fromkeys([r"\ldots", r"\cdots", r"\sum", r"\prod", r"\int", r"\quad", "&"], 3.2),
+    **dict.fromkeys([r"\min", r"\max", r"\log", r"\sin", r"\cos", r"\tan", r"\lim"], 4.2),
+    **dict.fromkeys([r"\left", r"\right", r"\,", r"\bigl", r"\bigr"], 0.5),
+    **dict.fromkeys([*"0123456789()[]!,./", r"\ "], 1.0),
+    **dict.fromkeys("MWm@", 2.2),
+    " ": 0.0,
+}
+
+
+def width(tex: str) -> float:
+    return _group(iter(_TOKEN.findall(tex)))
+
+
+def text_width(text: str) -> float:
+    return sum(
+        0.8 if c in " ,.;:'()[]!fijlrst" else 2.1 if c in "MWm@w" else 1.6 if c.isupper() else 1.12
+        for c in text
+    )
+
+
+def _group(tokens: Iterator[str]) -> float:
+    """Measure up to the closing brace: the widest row, if there are several."""
+    widest = total = 0.0
+    for token in tokens:
+        if token == "}":
+            break
+        if token == "\\\\":
+            widest, total = max(widest, total), 0.0
+        else:
+            total += _item(token, tokens)
+    return max(widest, total)
+
+
+def _item(token: str, tokens: Iterator[str]) -> float:
+    def argument() -> float:
+        return _item(next(tokens, " "), tokens)
+
+    if token == "{":
+        return _group(tokens)
+    if token in ("^", "_"):
+        return _SCRIPT * argument()
+    if token in (r"\frac", r"\binom"):
+        return max(argument(), argument()) + (0.6 if token == r"\frac" else 3.2)
+    if token in _TEXT_STYLES or token in (r"\begin", r"\end"):
+        characters = "".join(iter(lambda: next(tokens, "}"), "}"))
+        return text_width(characters[1:]) if token in _TEXT_STYLES else 1.5
+    return _WIDTHS.get(token, 1.7 if token.isupper() or token[0] == "\\" else 1.2)

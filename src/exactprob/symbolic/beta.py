@@ -1,0 +1,171 @@
+"""The regularized incomplete Beta function at whole parameters, and its slope."""
+
+from typing import Any
+
+import sympy
+from flint import arb, fmpq, fmpz, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels import points, race
+from exactprob.numbers.balls import precision, working_bits
+from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
+from exactprob.numbers.ratios import Ratio, ratio_of
+from exactprob.numbers.writing import rational
+from exactprob.rendering.tex import TexPrinter
+from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM
+from exactprob.symbolic.inert import worked_out
+from exactprob.symbolic.names import Names
+from exactprob.symbolic.numeric import Rigorous
+from exactprob.symbolic.operators import FiniteSum
+
+# Multiplied out, the coefficients alternate and grow like 3**degree, so a float put in for p
+# would lose its digits. Longer polynomials keep their positive terms p**r (1 - p)**j.
+_HIGHEST_EXPANDED_DEGREE = 19
+
+
+def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
+    """Return I_p(r, s) where it takes no work at any size."""
+    if r == 0 or s == 0:
+        return int(r == 0), 1
+    return p if p in ((0, 1), (1, 1)) or (p == (1, 2) and r == s) else None
+
+
+def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> sympy.Expr:
+    """Return I_p(r, s) as a polynomial in any expression p, for r, s >= 1."""
+    games, terms = limits.capped(r + s), limits.capped(s)
+    bits = min(games, terms * (r + s).bit_length())
+    cost = limits.Cost(terms * (2 * SECONDS_PER_SYMPY_TERM + bits * 1e-9), terms * (2000 + bits / 4))
+    if p.is_Mul or p.is_number:  # SymPy multiplies out the numbers in a power of a product.
+        length = games * sum(number.p.bit_length() + number.q.bit_length() for number in p.atoms(sympy.Rational))
+        cost = limits.Cost(cost.seconds + terms * length**2 * 1e-11, cost.memory + terms * length / 4)
+    limits.require(cost, "the polynomial")
+    if method in ("binomial", "dp"):
+        limits.require(limits.Cost(games**2 * (2e-6 + games**2 * 1e-10), games**3), "the polynomial")
+        lose = fmpz_poly([0, 1])
+        weight, _ = race.win_weight(r, s, lambda *_: (1 - lose, lose), method)
+        ways = (weight // (1 - lose) ** r).coeffs()
+    else:
+        ways = [fmpz(1)]
+        for losses in range(s - 1):
+            ways.append(ways[-1] * (r + losses) // (losses + 1))
+    if r + s - 1 <= _HIGHEST_EXPANDED_DEGREE:
+        expanded = fmpz_poly(ways)(fmpz_poly([1, -1])).coeffs()
+        return sympy.Add(*(int(c) * p ** (r + j) for j, c in enumerate(expanded)))
+    return sympy.Add(*(sympy.Mul(int(c), p**r, (1 - p) ** j) for j, c in enumerate(ways)))
+
+
+def binomial_sum(r: sympy.Expr, s: sympy.Expr, p: sympy.Expr, q: sympy.Expr, j: sympy.Symbol) -> Any:
+    games = r + s - 1
+    return FiniteSum(sympy.binomial(games, j) * p**j * q ** (games - j), (j, r, games))
+
+
+class _WholeBeta(Rigorous, sympy.Function):
+    """A function of whole r and s, and of p."""
+
+    nargs = 3
+
+    def _whole_parameters(self) -> tuple[int, int] | None:
+        r, s, _ = self.args
+        are_whole = all(n.is_Number and n >= 0 and (n % 1).is_zero for n in (r, s))
+        return (int(r), int(s)) if are_whole else None
+
+    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+        r, s = (evaluator.whole(evaluator(n, scope)) for n in self.args[:2])
+        with precision(working_bits() + points.guard_bits(abs(r + s))):
+            p = evaluator(self.args[2], scope)
+            if min(r, s) < 0 or p < 0 or p > 1:
+                raise CannotEvaluateError(self)
+            return self._at(r, s, p, evaluator)
+
+    def _at(self, r: int, s: int, p: Value, evaluator: Evaluator) -> Value:
+        raise NotImplementedError
+
+
+class RegularizedBeta(_WholeBeta):
+    """``RegularizedBeta(r, s, p)`` is I_p(r, s): the chance of r wins before s losses.
+
+    It is 1 at r = 0 and 0 at s = 0, for every p.
+
+    >>> RegularizedBeta(1, 5, sympy.S.Half).doit()
+    31/32
+    """
+
+    def _at(self, r: int, s: int, p: Value, evaluator: Evaluator) -> Value:
+        ratio = ratio_of(p) if isinstance(p, fmpq) else None
+        if (value := evident(r, s, ratio)) is not None:
+            return fmpq(*value)
+        if evaluator.exact and ratio is not None:
+            return fmpq(*points.steady(r, s, ratio, negative=True))
+        return points.steady_enclosure(r, s, arb(p), arb(1 - p))
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        if (whole := self._whole_parameters()) is None:
+            return self
+        p = self.args[2].doit(**hints)
+        if (value := evident(*whole, (p.p, p.q) if p.is_Rational else None)) is not None:
+            return rational(value)
+        if p.is_Rational and 0 < p.p < p.q:
+            return rational(points.steady(*whole, (p.p, p.q), negative=True))
+        return polynomial(*whole, p)
+
+    def fdiff(self, argindex: int = 3) -> sympy.Expr:
+        if argindex != 3:
+            raise sympy.core.function.ArgumentIndexError(self, argindex)
+        return BetaDensity(*self.args)
+
+    def _eval_rewrite_as_betainc_regularized(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
+        return self.doit() if 0 in (r, s) else sympy.betainc_regularized(r, s, 0, p)
+
+    def _eval_rewrite_as_betainc(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
+        return self.doit() if 0 in (r, s) else sympy.betainc(r, s, 0, p) / sympy.beta(r, s)
+
+    def _eval_rewrite_as_Sum(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
+        return binomial_sum(r, s, p, 1 - p, Names(self.args).index("j")).rewrite(sympy.Sum)
+
+    def _eval_rewrite_as_Integral(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
+        t = Names(self.args).variable("t")
+        density = t ** (r - 1) * (1 - t) ** (s - 1)
+        return self.doit() if 0 in (r, s) else sympy.Integral(density, (t, 0, p)) / sympy.beta(r, s)
+
+    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+        r, s, p = map(printer.tex, self.args)
+        return rf"I_{{{p}}}\left({r}, {s}\right)" + ("" if exp is None else f"^{{{exp}}}")
+
+
+class BetaDensity(_WholeBeta):
+    """``BetaDensity(r, s, p)`` is the slope of I_p(r, s) in p, which is 0 if r or s is."""
+
+    @classmethod
+    def eval(cls, r: sympy.Expr, s: sympy.Expr, p: sympy.Expr) -> sympy.Expr | None:
+        return sympy.S.Zero if r.is_nonpositive or s.is_nonpositive else None
+
+    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+        if any(evaluator(n, scope) <= 0 for n in self.args[:2]):
+            return fmpq(0)
+        return super()._evaluate(evaluator, scope)
+
+    def _at(self, r: int, s: int, p: Value, evaluator: Evaluator) -> Value:
+        powers = evaluator.power(p, fmpq(r - 1)) * evaluator.power(1 - p, fmpq(s - 1))
+        return r * evaluator.binomial(fmpq(r + s - 1), fmpq(r)) * powers
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        if (whole := self._whole_parameters()) is None:
+            return self
+        if (value := worked_out(self)) is not None:
+            return value
+        (r, s), p = whole, self.args[2].doit(**hints)
+        ways = worked_out(sympy.binomial(r + s - 1, r, evaluate=False))
+        return r * ways * p ** (r - 1) * (1 - p) ** (s - 1)
+
+    def fdiff(self, argindex: int = 3) -> sympy.Expr:
+        if argindex != 3:
+            raise sympy.core.function.ArgumentIndexError(self, argindex)
+        r, s, p = self.args
+        return (r + s - 1) * (BetaDensity(r - 1, s, p) - BetaDensity(r, s - 1, p))
+
+    def _eval_rewrite_as_beta(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
+        return p ** (r - 1) * (1 - p) ** (s - 1) / sympy.beta(r, s)
+
+    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+        tex = printer.tex(self._eval_rewrite_as_beta(*self.args))
+        return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
