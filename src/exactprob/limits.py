@@ -117,7 +117,9 @@ def choose_method(costs: Mapping[str, Cost], method: str | None, job: str) -> st
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"about {value:,.{0 if value >= 10 else 3}f} {unit}" if value < 1e9 else f"over 1e9 {unit}"
+    return (
+        f"about {value:,.{0 if value >= 10 else 3}f} {unit}" if value < 1e9 else f"over 1e9 {unit}"
+    )
 
 
 def _machine_memory() -> float:

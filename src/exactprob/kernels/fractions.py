@@ -58,10 +58,10 @@ class RationalFunction:
     __rmul__ = __mul__
 
     def __sub__(self, other: Any) -> "RationalFunction":
-        return self + -other
+        return self + -self._lifted(other)
 
     def __rsub__(self, other: Any) -> "RationalFunction":
-        return -self + other
+        return -self + self._lifted(other)
 
     def __pow__(self, exponent: int) -> "RationalFunction":
         top, bottom = self.numerator, self.denominator
@@ -75,7 +75,7 @@ class RationalFunction:
         return self * self._lifted(other) ** -1
 
     def __rtruediv__(self, other: Any) -> "RationalFunction":
-        return self**-1 * other
+        return self**-1 * self._lifted(other)
 
     def height_bits(self) -> int:
         """Return about how many bits it takes up, as ``fmpq.height_bits`` does for a number."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
 
 from exactprob import limits
-from exactprob.kernels.trees import fold, over_power, product, series
+from exactprob.kernels.trees import factorial, fold, over_power, product, series
 from exactprob.limits import Cost, capped, multiplication, splitting
 from exactprob.numbers.balls import plus_or_minus, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
@@ -34,7 +34,7 @@ def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
         return zip(tops, range((low + 1) * divisor, (high + 1) * divisor, divisor), strict=True)
 
     scaled, _ = series(s - 1, ratios)
-    return over_power(scaled // fmpz.fac_ui(s - 1) * fmpz(win) ** r, total, games)
+    return over_power(scaled // factorial(s - 1) * fmpz(win) ** r, total, games)
 
 
 def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ratio:
@@ -62,7 +62,7 @@ def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ra
                 yield (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
 
     scaled, _ = series(s - 1, ratios)
-    return reduced(scaled // fmpz.fac_ui(s - 1) * rising(a, r), rising(a + b, games))
+    return reduced(scaled // factorial(s - 1) * rising(a, r), rising(a + b, games))
 
 
 def scheduled(r: int, chances: Sequence[Ratio]) -> Ratio:

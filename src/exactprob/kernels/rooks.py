@@ -11,7 +11,7 @@ from typing import Protocol, TypeAlias
 from flint import arb, arb_poly, fmpq, fmpz, fmpz_mat, fmpz_poly
 
 from exactprob import limits
-from exactprob.kernels.trees import fold, product
+from exactprob.kernels.trees import factorial, fold, product
 from exactprob.limits import Cost, capped, multiplication, splitting
 from exactprob.numbers.balls import plus_or_minus, precision, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
@@ -52,7 +52,9 @@ class Block:
         limits.require(Cost(capped(count) * 1e-6 + bits * 1e-10, bits / 4), "the rook numbers")
         numbers = [fmpz(1)]
         for rooks in range(count - 1):
-            numbers.append(numbers[-1] * ((self.rows - rooks) * (self.columns - rooks)) // (rooks + 1))
+            numbers.append(
+                numbers[-1] * ((self.rows - rooks) * (self.columns - rooks)) // (rooks + 1)
+            )
         return numbers
 
 
@@ -93,7 +95,10 @@ def no_match(n: int, polynomial: fmpz_poly) -> Ratio:
         return total if high % 2 else -total, fmpz(math.prod(range(n - high + 2, n - low + 2)))
 
     total, scale = fold(
-        0, len(numbers), leaf, lambda left, right: (left[0] * right[1] + right[0], left[1] * right[1])
+        0,
+        len(numbers),
+        leaf,
+        lambda left, right: (left[0] * right[1] + right[0], left[1] * right[1]),
     )
     return reduced(total, scale // (n + 1))
 
@@ -135,7 +140,7 @@ def no_match_by_recurrence(ranks: int, suits: int) -> Ratio:
         return total
 
     scaled = fold(1, cards + 1, leaf, lambda earlier, later: later * earlier)[0, 0]
-    deals = fmpz.fac_ui(cards)
+    deals = factorial(cards)
     return reduced(scaled // deals, deals)
 
 

@@ -21,6 +21,10 @@ def fold(start: int, stop: int, leaf: Callable[[int, int], T], join: Callable[[T
     return join(fold(start, middle, leaf, join), fold(middle, stop, leaf, join))
 
 
+def factorial(n: int) -> fmpz:
+    return fmpz.fac_ui(n)  # type: ignore[arg-type]  # The stub wrongly asks for an fmpz.
+
+
 def product(factors: Sequence[Any]) -> Any:
     """Multiply one or more integers or polynomials."""
     if len(factors) == 1:

@@ -87,7 +87,9 @@ class Evaluator:
             return expr._evaluate(self, scope)
         if expr.is_Float:
             negative, mantissa, exponent, _ = expr._mpf_
-            return self.power(fmpq(2), fmpq(int(exponent))) * int(-mantissa if negative else mantissa)
+            return self.power(fmpq(2), fmpq(int(exponent))) * int(
+                -mantissa if negative else mantissa
+            )
         if operation := _OPERATIONS.get(expr.func):
             return operation(self, *[self(part, scope) for part in expr.args])
         if self.exact:
@@ -129,7 +131,9 @@ class Evaluator:
         size = limits.capped(abs(count))
         if isinstance(base, fmpq_poly | arb_poly):
             length = size * base.degree() + 1
-            bits = length * (size * base.numer().height_bits() if self.exact else working_bits())
+            bits = length * (
+                size * base.numer().height_bits() if isinstance(base, fmpq_poly) else working_bits()
+            )
             limits.require(limits.Cost(4 * limits.multiplication(abs(bits)), bits), "the expansion")
         elif isinstance(base, fmpq):
             if base == 0 and count < 0:

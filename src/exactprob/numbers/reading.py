@@ -57,7 +57,9 @@ def _read_float(value: Any, name: str) -> sympy.Rational:
         # str would round by a precision, and could make a long value look short.
         bits = max(53, getattr(value, "_prec", 53), int(value._mpf_[3]))
         is_double = bits == 53 and (not value or 1e-300 < abs(value) < 1e300)
-        text = repr(float(value)) if is_double else libmp.to_str(value._mpf_, libmp.prec_to_dps(bits))
+        text = (
+            repr(float(value)) if is_double else libmp.to_str(value._mpf_, libmp.prec_to_dps(bits))
+        )
     else:
         text = repr(float(value)) if isinstance(value, float) else str(value)
     number = _read_decimal_text(text, name)

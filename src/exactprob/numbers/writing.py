@@ -40,7 +40,9 @@ class Rational(sympy.Rational):
         return ratio_text((self.p, self.q))
 
     def _latex(self, printer: Any) -> str:
-        return "- " * (self.p < 0) + rf"\frac{{{short_tex(abs(self.p))}}}{{{short_tex(self.q)}}}"
+        return (
+            "- " * bool(self.p < 0) + rf"\frac{{{short_tex(abs(self.p))}}}{{{short_tex(self.q)}}}"
+        )
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(f"{short_text(self.p)}/{short_text(self.q)}")

@@ -1,5 +1,8 @@
 """The ``latex`` function: fragments and whole documents."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import sympy
 
 from exactprob.errors import ParameterError
@@ -16,6 +19,13 @@ _PREAMBLE = r"""\documentclass{article}
 """
 
 
+@dataclass(frozen=True)
+class Lines:
+    """Lines of mathematics, from a function of how many terms a sum may show."""
+
+    _latex_lines: Callable[[int], list[str]]
+
+
 def latex(obj: object, *, standalone: bool = False) -> str:
     r"""Return LaTeX for an expression, a problem, a distribution, a derivation or a report.
 
@@ -28,20 +38,28 @@ def latex(obj: object, *, standalone: bool = False) -> str:
     I_{p}\left(K - a, K - b\right)
     """
     if isinstance(obj, type):
-        raise ParameterError(f"latex needs an instance, not the class {obj.__name__}: call it first")
+        raise ParameterError(
+            f"latex needs an instance, not the class {obj.__name__}: call it first"
+        )
+    if standalone:
+        return document(latex_block(obj))
+    return (
+        latex_block(obj) if hasattr(obj, "_latex_block") else stacked(_lines(obj, TERMS_IN_A_BLOCK))
+    )
+
+
+def latex_block(obj: object) -> str:
+    """Return LaTeX that can stand in a document's body."""
     if hasattr(obj, "_latex_block"):
-        block = str(obj._latex_block())
-    else:
-        terms = TERMS_IN_A_DOCUMENT if standalone else TERMS_IN_A_BLOCK
-        if hasattr(obj, "_latex_lines"):
-            lines = obj._latex_lines(terms)
-        else:
-            expr = obj if isinstance(obj, sympy.Basic) else read_number(obj, "latex's argument")
-            lines = break_lines(expr, PAGE, terms)
-        if not standalone:
-            return stacked(lines)
-        block = aligned([f"&{_shrunk_to_fit(line)}" for line in lines])
-    return document(block) if standalone else block
+        return str(obj._latex_block())
+    return aligned([f"&{shrunk_to_fit(line)}" for line in _lines(obj, TERMS_IN_A_DOCUMENT)])
+
+
+def _lines(obj: object, terms: int) -> list[str]:
+    if hasattr(obj, "_latex_lines"):
+        return list(obj._latex_lines(terms))
+    expr = obj if isinstance(obj, sympy.Basic) else read_number(obj, "latex's argument")
+    return break_lines(expr, PAGE, terms)
 
 
 def document(block: str) -> str:
@@ -52,7 +70,8 @@ def aligned(rows: list[str]) -> str:
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
 
 
-def _shrunk_to_fit(line: str) -> str:
-    if width(line) <= PAGE + 2:
+def shrunk_to_fit(line: str, room: float = PAGE) -> str:
+    """Scale down a line that had no place to break."""
+    if width(line) <= room + 2:
         return line
-    return rf"\resizebox{{0.95\linewidth}}{{!}}{{$\displaystyle {line}$}}"
+    return rf"\resizebox{{{0.95 * room / PAGE:.2f}\linewidth}}{{!}}{{$\displaystyle {line}$}}"

@@ -47,7 +47,7 @@ def _as_math(character: str) -> str:
 
 
 def text_in_math(text: str) -> str:
-    """Return math-mode LaTeX. A character that pdflatex has no glyph for shows as its code point."""
+    """Return math-mode LaTeX. A character that pdflatex cannot set shows as its code point."""
     runs = groupby(unicodedata.normalize("NFC", text), _stays_text)
     return "".join(
         rf"\text{{{''.join(run)}}}" if plain else "".join(map(_as_math, run)) for plain, run in runs

@@ -2,6 +2,7 @@
 
 import sympy
 
+from exactprob.numbers.rounding import Digits
 from exactprob.numbers.writing import SHOWN_DIGITS
 from exactprob.rendering.escaping import text_in_math
 from exactprob.rendering.tex import (
@@ -20,6 +21,7 @@ TERMS_IN_A_DOCUMENT = 500
 
 _INDENT = 4.0
 _BRACKETS = 6.0
+_DIGITS_IN_A_LINE = 46
 
 
 def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_BLOCK) -> list[str]:
@@ -29,6 +31,27 @@ def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_B
         return [breaker.printer.tex(expr)]
     first, *rest = _fill(breaker.pieces(expr, room - _INDENT), room - _INDENT)
     return [first, *(rf"\quad {{}} {line}" for line in rest)]
+
+
+def answer_lines(
+    name: sympy.Symbol, value: sympy.Expr | None, digits: Digits | None, terms: int
+) -> list[str]:
+    """Return the lines of ``name = value = decimal``, where either may be out of reach."""
+    lines = [TexPrinter().tex(name)]
+    if value is not None:
+        lines = break_lines(sympy.Eq(name, value, evaluate=False), PAGE, terms)
+    if digits is None or (value is not None and value.is_Integer):
+        return lines if value is not None else [rf"{lines[0]} \text{{ (not computed)}}"]
+    mantissa, _, exponent = digits.text(trim=True).partition("e")
+    pieces = [
+        mantissa[start : start + _DIGITS_IN_A_LINE]
+        for start in range(0, len(mantissa), _DIGITS_IN_A_LINE)
+    ]
+    pieces[0] = ("= " if digits.is_exact else r"\approx ") + pieces[0]
+    pieces[-1] += rf" \times 10^{{{exponent}}}" * bool(exponent)
+    if len(pieces) == 1 and width(f"{lines[-1]} {pieces[0]}") <= PAGE:
+        return [*lines[:-1], f"{lines[-1]} {pieces[0]}"]
+    return [*lines, *(rf"\quad {{}} {piece}" for piece in pieces)]
 
 
 def text_lines(text: str, room: float = PAGE) -> list[str]:
@@ -97,7 +120,9 @@ class _Breaker:
             return _between("", self.bracketed(expr.base, room - width(power)), power)
         if isinstance(expr, sympy.Sum) or hasattr(expr, "_textbook_parts"):
             parts = getattr(type(expr), "_textbook_parts", None)
-            head, body, tail = parts(expr, self.printer) if parts else self.printer.operator_parts(expr)
+            head, body, tail = (
+                parts(expr, self.printer) if parts else self.printer.operator_parts(expr)
+            )
             return [head, *_between("", self.factor(body, room - width(tail)), tail)]
         return [self.printer.tex(expr)]
 
@@ -133,7 +158,9 @@ class _Breaker:
             return self.factor(front, room) + self.factors(after, room)
         pieces = self.factors(above + after, room) or ["1"]
         if len(below) > 1:
-            return pieces + _between(r"\big/ \bigl(", self.factors(below, room - _BRACKETS), r"\bigr)")
+            return pieces + _between(
+                r"\big/ \bigl(", self.factors(below, room - _BRACKETS), r"\bigr)"
+            )
         return pieces + (_between(r"\big/", self.factors(below, room - 2)) if below else [])
 
     def factors(self, factors: list[sympy.Expr], room: float) -> list[str]:
@@ -144,7 +171,7 @@ class _Breaker:
         return pieces
 
     def cases(self, expr: sympy.Piecewise, room: float) -> list[str]:
-        pieces = []
+        pieces: list[str] = []
         for value, test in expr.args:
             condition = rf"\quad {self.printer.condition(test)}" + ";" * (test is not sympy.true)
             pieces += [*_between("\n" * bool(pieces), self.pieces(value, room)), condition]

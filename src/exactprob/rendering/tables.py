@@ -37,7 +37,10 @@ class Table:
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
     def markdown(self) -> str:
-        rows = [[re.sub(r"[\\|*`<>\[\]&$]", r"\\\g<0>", cell) for cell in row] for row in self._text_rows()]
+        rows = [
+            [re.sub(r"[\\|*`<>\[\]&$]", r"\\\g<0>", cell) for cell in row]
+            for row in self._text_rows()
+        ]
         rows.insert(1, ["---"] * len(self.header))
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -50,7 +53,7 @@ class Table:
         body = "".join(line(row, "td") for row in rows)
         return f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
 
-    def longtable(self) -> str:
+    def _latex_block(self) -> str:
         """Return a booktabs table that fits the page and breaks across pages."""
         rows, natural = self._math_rows(PAGE / _FOOTNOTESIZE - _COLUMN_GAP * len(self.header))
         is_wide = natural + _COLUMN_GAP * len(self.header) > PAGE
@@ -66,15 +69,23 @@ class Table:
         ]
         for row in rows:
             gap = r" \addlinespace" * any(r"\frac" in cell for cell in row)
-            lines.append(" & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row) + r" \\" + gap)
+            lines.append(
+                " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
+                + r" \\"
+                + gap
+            )
         return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])
 
     def array(self) -> str:
         """Return math-mode LaTeX, for MathJax."""
         rows, _ = self._math_rows(1.5 * PAGE)
         header = " & ".join(text_lines(name)[0] for name in self.header)
-        body = r" \\[6pt] ".join(" & ".join(rf"\displaystyle {cell}" for cell in row) for row in rows)
-        return rf"\begin{{array}}{{{'l' * len(self.header)}}} {header} \\ \hline {body} \end{{array}}"
+        body = r" \\[6pt] ".join(
+            " & ".join(rf"\displaystyle {cell}" for cell in row) for row in rows
+        )
+        return (
+            rf"\begin{{array}}{{{'l' * len(self.header)}}} {header} \\ \hline {body} \end{{array}}"
+        )
 
     def _math_rows(self, room: float) -> tuple[list[tuple[str, ...]], float]:
         """Return a row for each line, with the widest columns broken, and the width unbroken."""

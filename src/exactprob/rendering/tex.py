@@ -58,7 +58,9 @@ def _place(factor: sympy.Expr) -> int:
 
 def split_product(expr: sympy.Expr) -> tuple[list[sympy.Expr], list[sympy.Expr], list[sympy.Expr]]:
     """Return the factors above the bar, those below it, and those that stand after it."""
-    above, below, after = [], [], []
+    above: list[sympy.Expr] = []
+    below: list[sympy.Expr] = []
+    after: list[sympy.Expr] = []
     for factor in sorted(sympy.Mul.make_args(expr), key=_place):
         base, power = factor.as_base_exp()
         if factor.is_Rational:

@@ -34,13 +34,11 @@ class _Printer(StrPrinter):
         shown = super()._print_Add(sympy.Add(*expr.args[:_SHOWN_TERMS]), order)
         return f"{shown} + ...({len(expr.args) - _SHOWN_TERMS:,} terms omitted)"
 
-    def _print_Equality(self, expr: sympy.Eq) -> str:
-        return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
-
 
 def text(expr: sympy.Basic, *, whole: bool = False) -> str:
     """Return the expression on one line, abbreviated unless ``whole``."""
-    return str(_Printer(whole).doprint(expr))
+    sides = expr.args if isinstance(expr, sympy.Eq) else [expr]
+    return " = ".join(map(_Printer(whole).doprint, sides))
 
 
 def decimal(expr: sympy.Expr, digits: int) -> str:
@@ -66,7 +64,10 @@ def _collection_source(value: tuple[Any, ...] | Mapping[Any, Any], whole: bool) 
     shown = list(value) if whole else list(value)[:_SHOWN_TERMS]
     items = [source(item, whole=whole) for item in shown]
     if isinstance(value, Mapping):
-        items = [f"{key}: {source(value[item], whole=whole)}" for key, item in zip(items, shown, strict=True)]
+        items = [
+            f"{key}: {source(value[item], whole=whole)}"
+            for key, item in zip(items, shown, strict=True)
+        ]
     if len(shown) < len(value):
         items.append(f"...({len(value) - len(shown):,} more)")
     body = ", ".join(items)

@@ -30,31 +30,56 @@ def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
     return p if p in ((0, 1), (1, 1)) or (p == (1, 2) and r == s) else None
 
 
-def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> sympy.Expr:
-    """Return I_p(r, s) as a polynomial in any expression p, for r, s >= 1."""
+def _require_terms(r: int, s: int, p: sympy.Expr, job: str) -> None:
     games, terms = limits.capped(r + s), limits.capped(s)
     bits = min(games, terms * (r + s).bit_length())
-    cost = limits.Cost(terms * (2 * SECONDS_PER_SYMPY_TERM + bits * 1e-9), terms * (2000 + bits / 4))
+    seconds, memory = 2 * SECONDS_PER_SYMPY_TERM + bits * 1e-9, 2000 + bits / 4
     if p.is_Mul or p.is_number:  # SymPy multiplies out the numbers in a power of a product.
-        length = games * sum(number.p.bit_length() + number.q.bit_length() for number in p.atoms(sympy.Rational))
-        cost = limits.Cost(cost.seconds + terms * length**2 * 1e-11, cost.memory + terms * length / 4)
-    limits.require(cost, "the polynomial")
+        length = games * sum(n.p.bit_length() + n.q.bit_length() for n in p.atoms(sympy.Rational))
+        seconds, memory = seconds + length**2 * 1e-11, memory + length / 4
+    limits.require(limits.Cost(terms * seconds, terms * memory), job)
+
+
+def _ways_to_end(r: int, s: int) -> list[fmpz]:
+    """Return the orders of r wins and 0, ..., s - 1 losses that end in a win."""
+    ways = [fmpz(1)]
+    for losses in range(s - 1):
+        ways.append(ways[-1] * (r + losses) // (losses + 1))
+    return ways
+
+
+def _terms(ways: list[fmpz], r: int, p: sympy.Expr, q: sympy.Expr) -> list[sympy.Expr]:
+    return [sympy.Mul(int(count), p**r, q**losses) for losses, count in enumerate(ways)]
+
+
+def endings(r: int, s: int, p: sympy.Expr, q: sympy.Expr) -> list[sympy.Expr]:
+    """Return the chances that the r-th win comes after 0, ..., s - 1 losses."""
+    _require_terms(r, r + s, p, "the distribution")
+    return _terms(_ways_to_end(r, s), r, p, q)
+
+
+def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> sympy.Expr:
+    """Return I_p(r, s) as a polynomial in any expression p, for r, s >= 1."""
+    _require_terms(r, s, p, "the polynomial")
     if method in ("binomial", "dp"):
-        limits.require(limits.Cost(games**2 * (2e-6 + games**2 * 1e-10), games**3), "the polynomial")
+        games = limits.capped(r + s)
+        limits.require(
+            limits.Cost(games**2 * (2e-6 + games**2 * 1e-10), games**3), "the polynomial"
+        )
         lose = fmpz_poly([0, 1])
         weight, _ = race.win_weight(r, s, lambda *_: (1 - lose, lose), method)
         ways = (weight // (1 - lose) ** r).coeffs()
     else:
-        ways = [fmpz(1)]
-        for losses in range(s - 1):
-            ways.append(ways[-1] * (r + losses) // (losses + 1))
+        ways = _ways_to_end(r, s)
     if r + s - 1 <= _HIGHEST_EXPANDED_DEGREE:
         expanded = fmpz_poly(ways)(fmpz_poly([1, -1])).coeffs()
         return sympy.Add(*(int(c) * p ** (r + j) for j, c in enumerate(expanded)))
-    return sympy.Add(*(sympy.Mul(int(c), p**r, (1 - p) ** j) for j, c in enumerate(ways)))
+    return sympy.Add(*_terms(ways, r, p, 1 - p))
 
 
-def binomial_sum(r: sympy.Expr, s: sympy.Expr, p: sympy.Expr, q: sympy.Expr, j: sympy.Symbol) -> Any:
+def binomial_sum(
+    r: sympy.Expr, s: sympy.Expr, p: sympy.Expr, q: sympy.Expr, j: sympy.Symbol
+) -> Any:
     games = r + s - 1
     return FiniteSum(sympy.binomial(games, j) * p**j * q ** (games - j), (j, r, games))
 
@@ -154,7 +179,7 @@ class BetaDensity(_WholeBeta):
         if (value := worked_out(self)) is not None:
             return value
         (r, s), p = whole, self.args[2].doit(**hints)
-        ways = worked_out(sympy.binomial(r + s - 1, r, evaluate=False))
+        ways: Any = worked_out(sympy.binomial(r + s - 1, r, evaluate=False))
         return r * ways * p ** (r - 1) * (1 - p) ** (s - 1)
 
     def fdiff(self, argindex: int = 3) -> sympy.Expr:

@@ -68,7 +68,9 @@ class Field:
         for part in (base.numerator, base.denominator):
             if len(part) > 1:
                 terms, bits = product_size([part], abs(power))
-                limits.require(limits.Cost(limits.multiplication(terms * bits), terms * bits), "a power")
+                limits.require(
+                    limits.Cost(limits.multiplication(terms * bits), terms * bits), "a power"
+                )
         return base**power
 
     def expression(self, value: Element) -> sympy.Expr:
@@ -78,7 +80,9 @@ class Field:
         seconds = terms * SECONDS_PER_SYMPY_TERM * (1 + len(self.generators) / 4)
         limits.require(limits.Cost(seconds, terms * 2000), "the formula")
         if value.numerator.is_constant() and value.denominator.is_constant():
-            top, bottom = (part.leading_coefficient() for part in (value.numerator, value.denominator))
+            top, bottom = (
+                part.leading_coefficient() for part in (value.numerator, value.denominator)
+            )
             return from_fmpq(fmpq(top, bottom))
         # Show 1 - p, not p - 1, below the bar.
         sign = -1 if value.denominator.coefficient(len(value.denominator) - 1) < 0 else 1
@@ -104,7 +108,9 @@ def product_size(factors: Sequence[Any], power: int = 1) -> tuple[float, float]:
     times = limits.capped(power)
     if not isinstance(factors[0], fmpz_mpoly):
         return 1, times * sum(factor.bit_length() for factor in factors)
-    degrees = [sum(map(int, column)) for column in zip(*(f.degrees() for f in factors), strict=True)]
+    degrees = [
+        sum(map(int, column)) for column in zip(*(f.degrees() for f in factors), strict=True)
+    ]
     degrees = [degree * power for degree in degrees if degree > 0]
     total = power * sum(max(0, int(factor.total_degree())) for factor in factors)
     terms = min(math.prod(d + 1 for d in degrees), math.comb(total + len(degrees), len(degrees)))
@@ -132,9 +138,19 @@ def times(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:
     return first * second
 
 
+def raised(base: sympy.Expr, exponent: int, repeats: int = 1) -> sympy.Expr:
+    """Return a power, if ``repeats`` of its size are in reach."""
+    if base == 0 and exponent < 0:
+        raise ParameterError("0 has no negative power; use another value")
+    number = base.as_coeff_Mul()[0]
+    bits = limits.capped(abs(exponent)) * math.log2(max(abs(number.p), number.q))
+    limits.require(limits.Cost(repeats * limits.gcd(bits), repeats * bits / 2), "the power")
+    if base.is_Rational and bits:
+        return from_fmpq(fmpq(base.p, base.q) ** exponent)
+    return base**exponent
+
+
 def divided(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:
     """Return the quotient in lowest terms."""
     field = Field([first, second])
     return field.expression(field.element(first) / field.element(second))
-
-

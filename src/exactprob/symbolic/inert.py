@@ -1,6 +1,6 @@
 """SymPy functions that wait for ``doit``, so that a formula shows 52! and not its 68 digits.
 
-Each has its parent's name, because SymPy's printers go by class name.
+A subclass of one of SymPy's has its parent's name, because SymPy's printers go by class name.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from flint import fmpq
 
 from exactprob.numbers.evaluation import Evaluator, Scope, Value, exact_value
 from exactprob.numbers.writing import rational
+from exactprob.rendering.tex import TexPrinter
 from exactprob.symbolic.numeric import Rigorous
 
 
@@ -28,7 +29,11 @@ class _Inert:
 
     def doit(self: Any, **hints: Any) -> sympy.Expr:
         value = worked_out(self)
-        return type(self).__bases__[-1](*(part.doit(**hints) for part in self.args)) if value is None else value
+        return (
+            type(self).__bases__[-1](*(part.doit(**hints) for part in self.args))
+            if value is None
+            else value
+        )
 
     _eval_evalf = Rigorous._eval_evalf
 
@@ -52,3 +57,72 @@ class laguerre(_Inert, sympy.laguerre):
             for i in range(n, 0, -1):
                 value = 1 - value * x * fmpq(n - i + 1, i * i)
         return value
+
+
+class Power(_Inert, sympy.Function):
+    """A power of a number, which SymPy would multiply out however long it came to be."""
+
+    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+        return evaluator.power(*(evaluator(part, scope) for part in self.args))
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        value = worked_out(self)
+        return self.args[0] ** self.args[1] if value is None else value
+
+    def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr:
+        return (self.args[0] ** self.args[1]).diff(x)
+
+    def _eval_rewrite_as_Sum(self, base: Any, exponent: Any, **hints: Any) -> Any:
+        return base**exponent
+
+    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+        return _to_power(printer.tex(sympy.Pow(*self.args, evaluate=False)), exp)
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(sympy.Pow(*self.args, evaluate=False)))
+
+
+def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    holds_number = base.as_coeff_Mul()[0] not in (0, 1) or (base.is_number and not base.is_Integer)
+    return (
+        Power(base, exponent)
+        if holds_number and exponent.is_Integer and exponent > 1
+        else base**exponent
+    )
+
+
+def rising_ratio(alpha: Any, beta: Any, wins: Any, losses: Any) -> sympy.Expr:
+    """Return the chance of one order of so many wins and losses, under a Beta belief."""
+    both = RisingFactorial(alpha + beta, wins + losses)
+    return RisingFactorial(alpha, wins) * RisingFactorial(beta, losses) / both
+
+
+class BetaRatio(_Inert, sympy.Function):
+    """The same chance, written B(alpha + wins, beta + losses) / B(alpha, beta)."""
+
+    stands_after = True
+
+    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+        return evaluator(rising_ratio(*self.args), scope)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        return rising_ratio(*self.args).doit(**hints)
+
+    def _eval_rewrite_as_beta(
+        self, alpha: Any, beta: Any, wins: Any, losses: Any, **hints: Any
+    ) -> Any:
+        return sympy.beta(alpha + wins, beta + losses) / sympy.beta(alpha, beta)
+
+    _eval_rewrite_as_Sum = _eval_rewrite_as_beta
+
+    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+        alpha, beta, wins, losses = self.args
+        top, bottom = (
+            rf"\mathrm{{B}}\left({printer.tex(first)}, {printer.tex(second)}\right)"
+            for first, second in ((alpha + wins, beta + losses), (alpha, beta))
+        )
+        return _to_power(rf"\frac{{{top}}}{{{bottom}}}", exp)
+
+
+def _to_power(tex: str, exp: str | None) -> str:
+    return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"

@@ -69,7 +69,9 @@ def _binary_value(value: Any) -> fmpq:
     if not isinstance(value, numbers.Real) or not math.isfinite(value):
         raise ParameterError(f"a formula's argument must be real and finite, not {brief(value)}")
     if hasattr(value, "_mpf_"):
-        return fmpq(Evaluator(exact=True)(sympy.Float._new(value._mpf_, int(value._mpf_[3]) + 1), {}))
+        return fmpq(
+            Evaluator(exact=True)(sympy.Float._new(value._mpf_, int(value._mpf_[3]) + 1), {})
+        )
     return fmpq(*float(value).as_integer_ratio())
 
 

@@ -9,7 +9,7 @@ from flint import arb_poly, fmpq, fmpq_poly
 from exactprob import limits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.rendering.tex import TexPrinter
-from exactprob.symbolic.inert import worked_out
+from exactprob.symbolic.inert import BetaRatio, rising_ratio, worked_out
 from exactprob.symbolic.numeric import Rigorous
 
 _SECONDS_PER_SYMBOLIC_TERM = 3e-3
@@ -58,7 +58,9 @@ class FiniteSum(Rigorous, sympy.Sum):
     def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr | None:
         if any(limit.has(x) for limit in self.limits):
             return None
-        return FiniteSum(sympy.Add(*_slopes(self.function, x)), *self.limits)
+        return FiniteSum(
+            sympy.Add(*_slopes(self.function.replace(BetaRatio, rising_ratio), x)), *self.limits
+        )
 
     def _eval_rewrite_as_Sum(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> sympy.Expr:
         return sympy.Sum(function, *ranges)
@@ -75,13 +77,18 @@ def _slopes(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Expr]:
             base, power = factor.as_base_exp()
             if not factor.has(x):
                 continue
-            if factor.is_Pow and not power.is_number and not power.has(x):
+            if isinstance(base, sympy.RisingFactorial) and not base.args[1].has(x):
+                start, steps = base.args
+                step = sympy.Dummy("i", integer=True)
+                slope = (
+                    power
+                    * factor
+                    * start.diff(x)
+                    * FiniteSum(1 / (start + step), (step, 0, steps - 1))
+                )
+            elif factor.is_Pow and not power.is_number and not power.has(x):
                 # Powers that depend on an index or a size count games, so they are whole and >= 0.
                 slope = power * base ** sympy.Max(power - 1, 0) * base.diff(x)
-            elif isinstance(factor, sympy.RisingFactorial) and not factor.args[1].has(x):
-                start, steps = factor.args
-                step = sympy.Dummy("i", integer=True)
-                slope = factor * start.diff(x) * FiniteSum(1 / (start + step), (step, 0, steps - 1))
             else:
                 slope = factor.diff(x)
             yield sympy.Mul(*factors[:position], *factors[position + 1 :], slope)
@@ -95,7 +102,10 @@ def _coefficients(
         with evaluator.once():
             value = evaluator(polynomial, {**scope, x: evaluator.variable()})
         # The scope is kept so that the ids in the key stay in use.
-        evaluator.memo[key] = scope, value.coeffs() if isinstance(value, fmpq_poly | arb_poly) else [value]
+        evaluator.memo[key] = (
+            scope,
+            value.coeffs() if isinstance(value, fmpq_poly | arb_poly) else [value],
+        )
     coefficients: list[Value] = evaluator.memo[key][1]
     return coefficients
 
@@ -156,7 +166,9 @@ class ExponentialIntegral(Rigorous, sympy.Integral):
             raise CannotEvaluateError(self)
         front, body = (self.function * sympy.exp(x)).as_independent(x, as_Add=False)
         total = fmpq(0)
-        for power, coefficient in reversed(list(enumerate(_coefficients(body, x, evaluator, scope)))):
+        for power, coefficient in reversed(
+            list(enumerate(_coefficients(body, x, evaluator, scope)))
+        ):
             total = total * (power + 1) + coefficient
         return evaluator(front, scope) * total
 

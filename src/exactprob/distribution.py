@@ -1,0 +1,228 @@
+"""Finite probability distributions with exact or symbolic chances."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import sympy
+
+from exactprob import limits
+from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
+from exactprob.outcomes import as_number, at_most, in_order, pairs_of, plain, require_function
+from exactprob.rendering.tables import Cell, Table
+from exactprob.rendering.text import decimal, label, source, text
+from exactprob.symbolic.fields import divided, raised, times, total
+from exactprob.symbolic.substitution import read_substitution
+
+_SHOWN_ROWS = 30
+_SHOWN_DIGITS = 6
+_MOST_LAZY_OUTCOMES = 2_000_000
+
+
+class Distribution(Mapping[Any, sympy.Expr]):
+    """An immutable mapping from outcomes to their chances, which add up to 1.
+
+    It is made from a mapping or from pairs. Repeated outcomes add up, impossible ones are left
+    out, and outcomes that have an order are kept in it.
+
+    >>> die = Distribution.uniform(range(1, 7))
+    >>> die.mean(), die.sf(4)
+    (7/2, 1/3)
+    >>> Distribution({0: "1 - p", 1: "p"}).variance()
+    -p**2 + p
+    """
+
+    __slots__ = ("_chances",)
+    _chances: dict[Any, sympy.Expr]
+
+    def __init__(self, mapping_or_pairs: Mapping[Any, Number] | Iterable[tuple[Any, Number]]):
+        self._chances = _merged(
+            (plain(outcome), read_chance(chance, f"the chance of {brief(outcome)}"))
+            for outcome, chance in pairs_of(mapping_or_pairs, "a distribution")
+        )
+        whole = total(list(self._chances.values()))
+        if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
+            raise ParameterError(
+                f"the chances add up to {text(whole)}, not 1; add what is missing, or divide "
+                "each by the total"
+            )
+
+    @classmethod
+    def _of(cls, pairs: Iterable[tuple[Any, sympy.Expr]]) -> "Distribution":
+        """Make one from chances that are known to add up to 1."""
+        made = cls.__new__(cls)
+        made._chances = _merged(pairs)
+        return made
+
+    @classmethod
+    def uniform(cls, outcomes: Iterable[Any]) -> "Distribution":
+        """Give each entry the same chance, so that a repeated outcome is that much likelier."""
+        if isinstance(outcomes, Mapping) or not isinstance(outcomes, Iterable):
+            raise ParameterError(f"outcomes must be a list or a range, not {brief(outcomes)}")
+        if isinstance(outcomes, Sized):
+            size = _length(outcomes)
+            limits.require(limits.Cost(size * 6e-6, size * 400), "the distribution")
+        else:
+            outcomes = list(islice(outcomes, _MOST_LAZY_OUTCOMES + 1))
+            if len(outcomes) > _MOST_LAZY_OUTCOMES:
+                raise TooLargeError("outcomes may be endless; if they are not, pass a list")
+        counts = Counter(map(plain, outcomes))
+        if not counts:
+            raise ParameterError("outcomes is empty; give at least one")
+        entries = counts.total()
+        shares = {count: sympy.Rational(count, entries) for count in set(counts.values())}
+        return cls._of((outcome, shares[count]) for outcome, count in counts.items())
+
+    def __getitem__(self, outcome: Any) -> sympy.Expr:
+        return self._chances[plain(outcome)]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._chances)
+
+    def __len__(self) -> int:
+        return len(self._chances)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._chances.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._of, (list(self._chances.items()),)
+
+    def pmf(self, x: Any) -> sympy.Expr:
+        """Return the chance of the outcome ``x``, which is 0 if it cannot occur."""
+        if x in self:
+            return self[x]
+        if isinstance(x, float | Decimal | Fraction | str | sympy.Number):
+            # 0.1, "1/10" and Fraction(1, 10) are one number, though Python hashes them apart.
+            with suppress(ParameterError):
+                number = read_number(x, "x")
+                return self.probability(lambda outcome: as_number(outcome, "pmf") == number)
+        return sympy.S.Zero
+
+    def cdf(self, x: Any) -> sympy.Expr:
+        """Return the chance of an outcome that is ``x`` or less."""
+        return self.probability(at_most(x, self))
+
+    def sf(self, x: Any) -> sympy.Expr:
+        """Return the chance of an outcome that is more than ``x``."""
+        test = at_most(x, self)
+        return self.probability(lambda outcome: not test(outcome))
+
+    def quantile(self, q: Number) -> Any:
+        """Return the smallest possible outcome whose ``cdf`` is at least ``q``."""
+        level = read_chance(q, "q")
+        try:
+            outcomes = sorted(self)
+        except TypeError:
+            raise ParameterError(
+                "quantile needs outcomes that can be sorted; change them with .map(...) or "
+                "leave some out with .given(...)"
+            ) from None
+        chances = [self._chances[outcome] for outcome in outcomes]
+
+        def is_reached(last: int) -> bool:
+            sign = sign_of(total([*chances[: last + 1], -level]), "q")
+            if sign is None:
+                raise ParameterError("quantile needs numbers; put them in with .subs(...)")
+            return sign >= 0
+
+        return outcomes[bisect_left(range(len(outcomes) - 1), True, key=is_reached)]
+
+    def mean(self) -> sympy.Expr:
+        """Return the expected value."""
+        return self._expectation(lambda x: x, "the mean")
+
+    def variance(self) -> sympy.Expr:
+        """Return the expected square of the distance from the mean."""
+        mean = self._expectation(lambda x: x, "the variance")
+        return total([self.moment(2), times(sympy.S.NegativeOne, times(mean, mean))])
+
+    def moment(self, k: int) -> sympy.Expr:
+        """Return the expected ``k``-th power: the raw moment, not the central one."""
+        order = read_count(k, "k")
+        return self._expectation(lambda x: raised(x, order, len(self)), "a moment")
+
+    def pgf(self, z: Number) -> sympy.Expr:
+        """Return the generating function, the expected value of ``z**outcome``."""
+        base, terms = read_number(z, "z"), []
+        for outcome, chance in self._chances.items():
+            power = as_number(outcome, "pgf")
+            if not power.is_Integer:
+                raise ParameterError(f"pgf needs whole outcomes, and {brief(outcome)} is not")
+            terms.append(times(chance, raised(base, int(power), len(self))))
+        return total(terms) if base.is_Rational else sympy.Add(*terms)
+
+    def _expectation(self, function: Callable[[sympy.Expr], sympy.Expr], job: str) -> sympy.Expr:
+        pairs = self._chances.items()
+        return total([times(chance, function(as_number(x, job))) for x, chance in pairs])
+
+    def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+        """Return the chance of an outcome for which ``predicate`` is true."""
+        return total(list(self._where(predicate).values()))
+
+    def given(self, predicate: Callable[[Any], object]) -> "Distribution":
+        """Return the distribution on the condition that ``predicate`` is true."""
+        kept = self._where(predicate)
+        whole = total(list(kept.values()))
+        if whole.is_zero:
+            raise ParameterError("predicate is true of no possible outcome; widen the condition")
+        return self._of((outcome, divided(chance, whole)) for outcome, chance in kept.items())
+
+    def _where(self, predicate: Callable[[Any], object]) -> dict[Any, sympy.Expr]:
+        require_function(predicate, "predicate")
+        return {outcome: chance for outcome, chance in self._chances.items() if predicate(outcome)}
+
+    def map(self, function: Callable[[Any], Any]) -> "Distribution":
+        """Return the distribution of ``function(outcome)``."""
+        require_function(function, "function")
+        return self._of((plain(function(x)), chance) for x, chance in self._chances.items())
+
+    def subs(self, *substitution: Any) -> "Distribution":
+        """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``."""
+        expressions = [x for x in (*self, *self.values()) if isinstance(x, sympy.Expr)]
+        put = read_substitution(substitution, expressions)
+        return Distribution(
+            (put(outcome) if isinstance(outcome, sympy.Expr) else outcome, put(chance))
+            for outcome, chance in self._chances.items()
+        )
+
+    def __repr__(self) -> str:
+        return f"Distribution({source(self._chances)})"
+
+    def _table(self, most_rows: int | None = None, digits: int = _SHOWN_DIGITS) -> Table:
+        has_decimals = not any(chance.free_symbols for chance in self._chances.values())
+        header = ["outcome", "probability", *["decimal"] * has_decimals]
+        rows: list[list[Cell]] = [
+            [label(outcome), chance, *([decimal(chance, digits)] if has_decimals else [])]
+            for outcome, chance in islice(self._chances.items(), most_rows)
+        ]
+        if len(rows) < len(self):
+            rows.append(["...", f"({len(self) - len(rows):,} rows omitted)", ""][: len(header)])
+        return Table(header, rows)
+
+    def _latex_block(self) -> str:
+        return self._table()._latex_block()
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self._table(_SHOWN_ROWS).array()}$"
+
+
+def _length(outcomes: Sized) -> float:
+    try:
+        return len(outcomes)
+    except OverflowError:
+        return 1e19
+
+
+def _merged(pairs: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:
+    parts: dict[Any, list[sympy.Expr]] = {}
+    for outcome, chance in pairs:
+        parts.setdefault(outcome, []).append(chance)
+    chances = ((outcome, total(parts[outcome])) for outcome in in_order(parts))
+    return {outcome: chance for outcome, chance in chances if chance is not sympy.S.Zero}

@@ -1,0 +1,118 @@
+"""Outcomes as plain Python values, and as numbers where a question needs that."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.reading import read_number, sign_of
+
+_PLAIN_TYPES = frozenset({int, str, bool, type(None)})
+
+
+def plain(outcome: Any) -> Any:
+    """Return NumPy's and SymPy's numbers as Python's, so that equal outcomes hash alike."""
+    if type(outcome) in _PLAIN_TYPES:
+        return outcome
+    if type(outcome) is tuple:
+        return tuple(map(plain, outcome))
+    if isinstance(outcome, sympy.Rational):
+        return outcome.p if outcome.q == 1 else Fraction(outcome.p, outcome.q)
+    if type(outcome).__module__ == "numpy" and outcome.ndim == 0:
+        outcome = outcome.item()
+    try:
+        hash(outcome)
+    except TypeError:
+        raise ParameterError(
+            f"{brief(outcome)} cannot be an outcome, state or label, since it is not hashable; "
+            "use a tuple or a frozenset"
+        ) from None
+    if isinstance(outcome, float) and math.isnan(outcome):
+        raise ParameterError("NaN cannot be an outcome, state or label, since it equals nothing")
+    return outcome
+
+
+def pairs_of(source: Any, name: str) -> Iterator[tuple[Any, Any]]:
+    """Yield (outcome, chance) from a mapping or from pairs."""
+    mend = "give {outcome: chance} or a list of (outcome, chance)"
+    if isinstance(source, Mapping):
+        yield from source.items()
+        return
+    if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        raise ParameterError(f"{name} cannot be {brief(source)}; {mend}")
+    for pair in source:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ParameterError(f"{name} holds {brief(pair)}, which is not a pair; {mend}")
+        yield pair[0], pair[1]
+
+
+def require_function(function: object, name: str) -> None:
+    if not callable(function):
+        raise ParameterError(
+            f"{name} must be a function, such as lambda x: x > 3, not {brief(function)}"
+        )
+
+
+def is_number(outcome: object) -> bool:
+    return isinstance(outcome, numbers.Real | Decimal | sympy.Expr)
+
+
+def as_number(outcome: Any, job: str) -> sympy.Expr:
+    if not is_number(outcome):
+        raise ParameterError(
+            f"{job} needs numbers as outcomes, and {brief(outcome)} is none; "
+            "change it with .map(...) or leave it out with .given(...)"
+        )
+    return read_number(int(outcome) if isinstance(outcome, bool) else outcome, "an outcome")
+
+
+def in_order(outcomes: Iterable[Any]) -> list[Any]:
+    """Return the outcomes sorted, with None last; as they came, if they have no order."""
+    listed = list(outcomes)
+    with suppress(TypeError):
+        return sorted(listed, key=lambda outcome: (outcome is None, outcome))
+    return listed
+
+
+def at_most(bound: Any, outcomes: Iterable[Any]) -> Callable[[Any], bool]:
+    """Return an exact test of ``outcome <= bound``."""
+    listed = list(outcomes)
+    if isinstance(bound, numbers.Real | sympy.Expr) and bound in (math.inf, -math.inf):
+        return lambda outcome: bound == math.inf
+    if not all(map(is_number, listed)):
+        return lambda outcome: _natively_at_most(outcome, bound)
+    if isinstance(bound, float) and any(type(x) is float and x == bound for x in listed):
+        limit = _position(bound)
+    else:
+        limit = read_number(int(bound) if isinstance(bound, bool) else bound, "x")
+
+    def test(outcome: Any) -> bool:
+        if isinstance(outcome, float) and math.isinf(outcome):
+            return outcome < 0
+        sign = sign_of(limit - _position(outcome), "x")
+        if sign is None:
+            raise ParameterError(f"{brief(outcome)} and {brief(bound)} need numbers to be compared")
+        return sign >= 0
+
+    return test
+
+
+def _position(outcome: Any) -> sympy.Expr:
+    # A float's shortest decimal keeps the order of floats, however long it is.
+    return as_number(Decimal(repr(float(outcome))) if isinstance(outcome, float) else outcome, "x")
+
+
+def _natively_at_most(outcome: Any, bound: Any) -> bool:
+    try:
+        return bool(outcome <= bound)
+    except TypeError:
+        raise ParameterError(
+            f"the outcome {brief(outcome)} cannot be compared with {brief(bound)}; "
+            "use .probability(...), or leave it out with .given(...)"
+        ) from None

@@ -1,0 +1,173 @@
+"""The Fermat class."""
+
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb
+
+from exactprob.derivation import Step
+from exactprob.distribution import Distribution
+from exactprob.errors import ParameterError
+from exactprob.numbers.balls import ball_of
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Number, Size, read_chance, read_size, sign_of
+from exactprob.problem import Game, Problem
+from exactprob.problems.fermat.cases import cases
+from exactprob.problems.fermat.chances import BetaPrior, Chances, read_chances
+from exactprob.problems.fermat.prior import PriorRace
+from exactprob.problems.fermat.race import Race
+from exactprob.problems.fermat.schedule import ScheduledRace
+from exactprob.problems.fermat.steady import SteadyRace
+from exactprob.rendering.text import source
+from exactprob.symbolic.names import Names
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Fermat(Problem):
+    """A match to ``target`` wins is broken off with Fermat on ``a`` and Pascal on ``b``.
+
+    The probability is that Fermat would have won. ``p`` is his chance in a game: a number or
+    expression, a sequence with a chance for each coming game, or a :class:`BetaPrior`. With a
+    single chance, a game may be drawn and replayed; Pascal then wins one with ``1 - p - draw``.
+
+    >>> Fermat(9, 5).probability()
+    31/32
+    >>> Fermat(8, 8, p="p").probability()
+    -2*p**3 + 3*p**2
+    """
+
+    a: Size
+    b: Size
+    target: Size
+    p: Chances
+    draw: sympy.Expr
+
+    methods = ("binomial", "negative_binomial", "dp")
+    forms = ("binomial", "negative_binomial", "beta")
+
+    def __init__(
+        self,
+        a: Number,
+        b: Number,
+        target: Number = 10,
+        p: Number | Iterable[Number] | BetaPrior = sympy.S.Half,
+        *,
+        draw: Number = 0,
+    ) -> None:
+        vars(self).update(
+            a=read_size(a, "a"),
+            b=read_size(b, "b"),
+            target=read_size(target, "target", 1),
+            p=read_chances(p),
+            draw=sympy.S.Zero if type(draw) is int and not draw else read_chance(draw, "draw"),
+        )
+        self._check_score()
+        if self.draw is not sympy.S.Zero:
+            self._check_draw()
+        if isinstance(self.p, tuple):
+            self._check_schedule(len(self.p))
+            vars(self)["forms"] = ("product",)
+
+    def _check_score(self) -> None:
+        needs: dict[str, Any] = {"a": self.target - self.a, "b": self.target - self.b}
+        for name, wins in needs.items():
+            if wins < 0 if type(wins) is int else wins.is_negative:
+                raise ParameterError(
+                    f"{name} is {source(getattr(self, name))}, past the target of "
+                    f"{source(self.target)} at which the match ends; lower it or raise target"
+                )
+        if needs["a"] == needs["b"] == 0:
+            raise ParameterError(
+                "a and b are both at the target, which only one can reach; lower one"
+            )
+
+    def _check_draw(self) -> None:
+        if isinstance(self.p, tuple | BetaPrior):
+            raise ParameterError(
+                "draw goes with a single chance p, not with a schedule or a BetaPrior; "
+                "leave it out and let p describe the games that are not drawn"
+            )
+        if self.draw == 1:
+            raise ParameterError("draw is 1, so no game is ever won; make it less than 1")
+        if sign_of(1 - self.p - self.draw, "p + draw") == -1:
+            raise ParameterError(
+                f"p + draw is {source(self.p + self.draw)}, which is more than 1; lower one of them"
+            )
+
+    def _check_schedule(self, length: int) -> None:
+        self._require_numbers("p as a schedule", self._sizes())
+        r, s = self.target - self.a, self.target - self.b
+        if r and s and length < r + s - 1:
+            raise ParameterError(
+                f"p lists {length} chances, but the match can last {source(r + s - 1)} more "
+                "games; give one for each"
+            )
+
+    def final_score(self) -> Distribution:
+        """Return the distribution of the pair (Fermat's wins, Pascal's wins) at the match's end.
+
+        >>> Fermat(9, 8).final_score()
+        Distribution({(9, 10): '1/4', (10, 8): '1/2', (10, 9): '1/4'})
+        """
+        self._require_numbers("final_score", self._sizes())
+        if self._decided():
+            return Distribution._of([((self.a, self.b), sympy.S.One)])
+        won, lost = self._race().endings()
+        return Distribution._of(
+            [((self.target, b), chance) for b, chance in enumerate(won, self.b)]
+            + [((a, self.target), chance) for a, chance in enumerate(lost, self.a)]
+        )
+
+    def _race(self) -> Race:
+        r, s = self.target - self.a, self.target - self.b
+        if isinstance(self.p, BetaPrior):
+            return PriorRace(r, s, self.p.alpha + self.a, self.p.beta + self.b)
+        if isinstance(self.p, tuple):
+            return ScheduledRace(r, s, self.p[: r + s - 1] if r and s else ())
+        return SteadyRace(r, s, self.p, self.draw)
+
+    def _decided(self) -> Ratio | None:
+        return (1, 1) if self.a == self.target else (0, 1) if self.b == self.target else None
+
+    def _sizes(self) -> tuple[Size, Size, Size]:
+        return self.a, self.b, self.target
+
+    def _expressions(self) -> tuple[Any, ...]:
+        if isinstance(self.p, BetaPrior):
+            return *self._sizes(), self.p.alpha, self.p.beta
+        return *self._sizes(), self.draw, *(self.p if isinstance(self.p, tuple) else [self.p])
+
+    def _arguments(self) -> dict[str, Any]:
+        arguments = super()._arguments()
+        if self.draw == 0:
+            del arguments["draw"]
+        return arguments
+
+    def _ratio(self, method: str | None) -> Ratio | None:
+        return self._decided() or self._race().ratio(method)
+
+    def _expression(self, method: str | None) -> sympy.Expr:
+        return self._race().expression(method)
+
+    def _ball(self) -> arb:
+        decided = self._decided()
+        return ball_of(decided) if decided else self._race().ball()
+
+    def _formula(self, form: str, names: Names) -> sympy.Expr:
+        return self._race().formula(form, names.index("j"), names)
+
+    def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        return self._race().steps(answer, names)
+
+    def _game(self, generator: random.Random) -> Game:
+        return self._race().game(generator)
+
+    def _is_win(self, outcome: Any) -> bool:
+        return bool(outcome[0] == self.target)
+
+    @classmethod
+    def _cases(cls) -> Iterator[tuple[Any, ...]]:
+        return cases()

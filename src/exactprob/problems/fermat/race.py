@@ -1,0 +1,120 @@
+"""The rest of a match, in which Fermat needs r wins and Pascal s, whatever the games are like."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
+from typing import TypeAlias
+
+import sympy
+from flint import arb
+
+from exactprob import limits
+from exactprob.derivation import Step, step
+from exactprob.kernels import race
+from exactprob.numbers.evaluation import real_of
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Size
+from exactprob.numbers.rounding import round_to_bits
+from exactprob.problem import Game
+from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, Field, product_size
+from exactprob.symbolic.names import Names
+
+Endings: TypeAlias = tuple[list[sympy.Expr], list[sympy.Expr]]
+
+_LOTTERY_BITS = 128
+
+
+@dataclass
+class Race(ABC):
+    """Formulas take any r and s. The methods that compute take whole numbers from 1."""
+
+    r: Size
+    s: Size
+
+    @abstractmethod
+    def ratio(self, method: str | None) -> Ratio | None: ...
+
+    @abstractmethod
+    def ball(self) -> arb: ...
+
+    @abstractmethod
+    def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr: ...
+
+    @abstractmethod
+    def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]: ...
+
+    @abstractmethod
+    def odds(self) -> tuple[Field, race.Odds]:
+        """Return the weights of each game, as integers or as the field's polynomials."""
+
+    @abstractmethod
+    def player(self, generator: random.Random) -> Callable[[int, int], bool]:
+        """Return a function that plays the game after so many wins and losses."""
+
+    def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        yield step(names.symbol("r"), self.r, "Fermat needs this many more wins, 0 or more.")
+        yield step(
+            names.symbol("s"),
+            self.s,
+            "Pascal needs this many, 0 or more, but not 0 if Fermat does.",
+        )
+        yield step(
+            names.symbol("m"),
+            self.r + self.s - 1,
+            "If this many more games were played to a result, even after the match was decided, "
+            "exactly one player would get the wins that he needs.",
+        )
+        yield from self.closing_steps(answer, names)
+
+    def expression(self, method: str | None) -> sympy.Expr:
+        """Work the chance out score by score."""
+        steps = (self.r + self.s) ** 2 // 2 if method == "binomial" else self.r * self.s
+        field, odds = self._affordable_odds(steps, 1, "the exact probability")
+        return field.quotient(*race.win_weight(self.r, self.s, odds, method or "negative_binomial"))
+
+    def endings(self) -> Endings:
+        """Return the chances to win after 0, 1, ... losses, and to lose after 0, 1, ... wins."""
+        r, s = self.r, self.s
+        field, odds = self._affordable_odds(r * s, r + s, "the distribution")
+        won, lost = race.endings(r, s, odds)
+        scales = list(accumulate(race.totals(r, s, odds), mul, initial=1))
+        return (
+            [field.quotient(weight, scales[games]) for games, weight in enumerate(won, r)],
+            [field.quotient(weight, scales[games]) for games, weight in enumerate(lost, s)],
+        )
+
+    def _affordable_odds(self, steps: int, results: int, job: str) -> tuple[Field, race.Odds]:
+        work, games = limits.capped(steps), self.r + self.s - 1
+        limits.require(limits.Cost(work * 1e-6 + limits.capped(games) * 5e-5), job)
+        field, odds = self.odds()
+        weights = (odds(played, 0) for played in range(games))
+        terms, bits = product_size([3 * win + 2 * lose for win, lose in weights])
+        writing = limits.gcd(bits) + (SECONDS_PER_SYMPY_TERM if field.generators else 0)
+        seconds = work * (1e-6 + terms * (3e-8 + bits * 3e-11)) + results * terms * writing
+        limits.require(limits.Cost(seconds, games * terms * bits / 4), job)
+        return field, odds
+
+    def game(self, generator: random.Random) -> Game:
+        r, s, wins_next = self.r, self.s, self.player(generator)
+
+        def play() -> bool:
+            wins = losses = 0
+            while wins < r and losses < s:
+                if wins_next(wins, losses):
+                    wins += 1
+                else:
+                    losses += 1
+            return bool(wins == r)
+
+        return Game(play, limits.Cost(6e-7 * limits.capped(r + s if r and s else 1)))
+
+
+def tickets(number: sympy.Expr) -> Ratio:
+    """Return a number as a fraction to draw lots by; an irrational one to 128 bits."""
+    if number.is_Rational:
+        return number.p, number.q
+    mantissa, exponent = round_to_bits(real_of(number), _LOTTERY_BITS)
+    return mantissa << max(exponent, 0), 1 << max(-exponent, 0)

@@ -1,0 +1,120 @@
+"""The New21 class."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb
+
+from exactprob import limits
+from exactprob.derivation import Step
+from exactprob.distribution import Distribution
+from exactprob.kernels import new21
+from exactprob.numbers.balls import ball_of
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Number, Size, read_size
+from exactprob.numbers.writing import rational
+from exactprob.problem import Game, Problem
+from exactprob.problems.new21 import formulas
+from exactprob.problems.new21.cases import cases
+from exactprob.symbolic.names import Names
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class New21(Problem):
+    """Add uniform draws from 1..``max_draw`` until the score is at least ``stop_at``.
+
+    The probability is that of ending on at most ``limit``. The score starts at 0, so with
+    ``stop_at=0`` nothing is drawn. Programmers know the three as n, k and maxPts.
+
+    >>> New21(21, 17, 10).probability()
+    14655555741372161/20000000000000000
+    """
+
+    limit: Size
+    stop_at: Size
+    max_draw: Size
+
+    methods = ("recurrence", "power", "sum")
+    forms = ("sum",)
+
+    def __init__(self, limit: Number = 21, stop_at: Number = 17, max_draw: Number = 10) -> None:
+        vars(self).update(
+            limit=read_size(limit, "limit"),
+            stop_at=read_size(stop_at, "stop_at"),
+            max_draw=read_size(max_draw, "max_draw", 1),
+        )
+
+    def final_score(self) -> Distribution:
+        """Return the distribution of the score on which the game stops.
+
+        >>> New21(stop_at=2, max_draw=2).final_score()
+        Distribution({2: '3/4', 3: '1/4'})
+        """
+        k, w = self.stop_at, self.max_draw
+        self._require_numbers("final_score", (k, w))
+        if k == 0 or w == 1:
+            return Distribution._of([(k, sympy.S.One)])
+        return Distribution._of(enumerate(map(rational, new21.final_scores(k, w)), k))
+
+    def draws(self) -> Distribution:
+        """Return the distribution of the number of draws that the game takes."""
+        k, w = self.stop_at, self.max_draw
+        self._require_numbers("draws", (k, w))
+        if k == 0 or w == 1:
+            return Distribution._of([(k, sympy.S.One)])
+        return Distribution._of(
+            (count, rational(ratio)) for count, ratio in new21.draw_counts(k, w)
+        )
+
+    def recurrence(self) -> tuple[sympy.Eq, ...]:
+        """Return the recurrence for u(i), i >= 1, and then its initial value.
+
+        u(i) is the chance that the running total is ever i, which for i up to ``stop_at`` is the
+        chance that the game reaches that score.
+
+        >>> New21(max_draw=3).recurrence()[0].subs("i", 5).doit()
+        Eq(u(5), u(2)/3 + u(3)/3 + u(4)/3)
+        """
+        names = self._names()
+        return formulas.recurrence(sympy.S(self.max_draw), names.function("u"), names)
+
+    def _sizes(self) -> tuple[Size, Size, Size]:
+        return self.limit, self.stop_at, self.max_draw
+
+    def _evident(self) -> Ratio | None:
+        n, k, w = self._sizes()
+        return (0, 1) if n < k else (1, 1) if k == 0 or n >= k + w - 1 else None
+
+    def _ratio(self, method: str | None) -> Ratio:
+        return self._evident() or new21.probability(*self._sizes(), method)
+
+    def _ball(self) -> arb:
+        evident = self._evident()
+        return ball_of(evident) if evident else new21.enclosure(*self._sizes())
+
+    def _formula(self, form: str, names: Names) -> sympy.Expr:
+        return formulas.Formulas(*self._sizes(), names).closed_sum()
+
+    def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        return formulas.Formulas(*self._sizes(), names).steps(answer)
+
+    def _game(self, generator: random.Random) -> Game:
+        n, k, w = self._sizes()
+
+        def play() -> bool:
+            score = 0
+            while score < k:
+                score += generator.randrange(w) + 1
+            return bool(score <= n)
+
+        return Game(play, limits.Cost(5e-7 * limits.capped(2 * k // (w + 1) + 1)))
+
+    def _is_win(self, outcome: Any) -> bool:
+        return bool(outcome <= self.limit)
+
+    @classmethod
+    def _cases(cls) -> Iterator[tuple[Any, ...]]:
+        return cases()

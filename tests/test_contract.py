@@ -1,0 +1,111 @@
+"""What every problem must do."""
+
+import dataclasses
+import pickle
+import random
+import sys
+from itertools import product
+
+import brute_force
+import flint
+import mpmath
+import pytest
+import sympy
+from brute_force import fraction, fractions
+
+from exactprob import BetaPrior, Fermat, LonelyCards, New21, ParameterError, Problem, latex
+from exactprob.problems import INTERFACES, interface_of
+
+SCORES = [(a, b) for a, b in product(range(4), repeat=2) if min(a, b) < 3]
+CHANCES = [0, 1, "1/2", "2/3", ["1/3", 1, "1/2", "3/4", 0], BetaPrior("1/2", 2)]
+PROBLEMS = [
+    *(New21(n, k, w) for n, k, w in product((0, 2, 3, 5, 6, 30), (0, 1, 3, 5), (1, 2, 4))),
+    *(Fermat(a, b, 3, p) for (a, b), p in product(SCORES[::2], CHANCES)),
+    *(Fermat(a, b, 3, p, draw="1/4") for (a, b), p in product(SCORES[1::4], (0, "1/3", "3/4"))),
+    *(LonelyCards(r, s) for r, s in product(range(7), range(4)) if r * s <= 6),
+]
+each_problem = pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
+ONE_OF_EACH = list({type(problem): problem for problem in PROBLEMS[:-3]}.values())
+each_kind = pytest.mark.parametrize("problem", ONE_OF_EACH, ids=repr)
+
+
+def test_every_registered_problem_is_tested_here():
+    assert {interface.load() for interface in INTERFACES} == set(map(type, ONE_OF_EACH))
+
+
+@each_problem
+def test_every_way_to_the_answer_agrees_with_brute_force(problem):
+    endings = brute_force.endings(problem)
+    distribution = getattr(problem, interface_of(type(problem)).distributions[0])()
+    assert fractions(distribution) == endings
+    expected = sum(chance for outcome, chance in endings.items() if problem._is_win(outcome))
+    for method in (None, *problem.methods):
+        assert fraction(problem.probability(method=method)) == expected
+    for form in (None, *problem.forms):
+        assert fraction(problem.formula(form).doit()) == expected
+    assert fraction(problem.derivation().steps[-1].equation.rhs) == expected
+    assert float(problem) == float(expected)
+    with flint.ctx.workprec(80):
+        truth = flint.fmpq(expected.numerator, expected.denominator)
+        assert abs(problem._ball() - truth) < 1e-18
+
+
+@pytest.mark.parametrize("problem", [p for p in PROBLEMS if not getattr(p, "draw", 0)], ids=repr)
+def test_the_simulated_game_is_the_game_that_is_solved(problem):
+    draws = brute_force.EveryDraw()
+    assert draws.chance_to_win(problem._game(draws).play) == fraction(problem.probability())
+
+
+@each_kind
+def test_a_seed_repeats_a_simulation(problem):
+    assert problem.simulate(500, seed=1) == problem.simulate(500, seed=1)
+    assert problem.simulate(0) == 0
+
+
+@each_kind
+def test_is_a_frozen_value(problem):
+    copy = pickle.loads(pickle.dumps(problem))
+    assert isinstance(copy, Problem)
+    assert {problem: 1}[copy] == 1
+    assert dataclasses.replace(problem) == problem
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        setattr(problem, dataclasses.fields(problem)[0].name, 3)
+
+
+@each_problem
+def test_repr_makes_the_same_problem(problem):
+    assert (
+        eval(repr(problem), {type(problem).__name__: type(problem), "BetaPrior": BetaPrior})
+        == problem
+    )
+
+
+@each_kind
+def test_unknown_names_list_the_choices(problem):
+    with pytest.raises(ParameterError, match=f"method must be one of '{problem.methods[0]}'"):
+        problem.probability(method="guess")
+    with pytest.raises(ParameterError, match=f"form must be one of '{problem.forms[0]}'"):
+        problem.formula("guess")
+
+
+@each_kind
+@pytest.mark.parametrize("bad", [-1, 2.5, True, None, "n"])
+def test_bad_counts_are_named(problem, bad):
+    with pytest.raises(ParameterError, match="trials"):
+        problem.simulate(bad)
+    with pytest.raises(ParameterError, match="digits"):
+        problem.evalf(bad)
+
+
+@each_kind
+def test_global_state_is_neither_used_nor_changed(problem):
+    def state():
+        return mpmath.mp.prec, flint.ctx.prec, sys.get_int_max_str_digits(), random.getstate()
+
+    usual = problem.evalf(40)._mpf_
+    with mpmath.workprec(7), flint.ctx.workprec(7):
+        before = state()
+        assert problem.evalf(40)._mpf_ == usual
+        problem.simulate(10), latex(problem), problem.derivation()
+        assert state() == before
+    assert isinstance(problem.evalf(), sympy.Float)

@@ -1,0 +1,101 @@
+import math
+import pickle
+from fractions import Fraction
+from itertools import count
+
+import numpy
+import pytest
+import scipy.stats
+import sympy
+from sympy import Rational
+
+from exactprob import Distribution, LonelyCards, ParameterError, TooLargeError
+
+p, z = sympy.symbols("p z")
+DIE = Distribution.uniform(range(1, 7))
+
+
+def binomial(n, chance):
+    return Distribution(
+        {k: math.comb(n, k) * chance**k * (1 - chance) ** (n - k) for k in range(n + 1)}
+    )
+
+
+def test_meanings_are_scipys():
+    ours, theirs = binomial(9, Fraction(3, 10)), scipy.stats.binom(9, 0.3)
+    for x in (-math.inf, -1, 0, 2, 2.5, 9, 12, math.inf):
+        assert float(ours.cdf(x)) == pytest.approx(theirs.cdf(x))
+        assert float(ours.sf(x)) == pytest.approx(theirs.sf(x))
+    for x in (-1, 0, 2, 2.5):
+        assert float(ours.pmf(x)) == pytest.approx(theirs.pmf(x))
+    for q in (0.01, 0.5, 0.9, 1):
+        assert ours.quantile(q) == theirs.ppf(q)
+    assert float(ours.variance()) == pytest.approx(theirs.var())
+    assert float(ours.moment(3)) == pytest.approx(theirs.moment(3))
+
+
+def test_a_quantile_on_a_step_is_exact():
+    assert [DIE.quantile(q) for q in (0, "1/2", "0.500000000000000000001")] == [1, 3, 4]
+
+
+def test_symbolic_chances():
+    coins = binomial(4, p)
+    assert coins.mean() == 4 * p
+    assert coins.variance() == 4 * p - 4 * p**2
+    assert sympy.expand(coins.pgf(z) - (1 - p + p * z) ** 4) == 0
+    assert coins.given(lambda heads: heads >= 3)[4] == p / (4 - 3 * p)
+    assert coins.subs(p, "3/10") == coins.subs({"p": 0.3}) == binomial(4, Fraction(3, 10))
+    assert dict(coins.subs(p, 1)) == {4: 1}
+
+
+def test_repeats_add_up_and_impossible_outcomes_go():
+    made = Distribution([(2, "1/4"), (1, 0.25), (numpy.int64(2), "50%"), (3, 0)])
+    assert list(made.items()) == [(1, Rational(1, 4)), (2, Rational(3, 4))]
+    assert dict(Distribution.uniform("aab")) == {"a": Rational(2, 3), "b": Rational(1, 3)}
+    assert dict(DIE.map(lambda face: face > 4)) == {False: Rational(2, 3), True: Rational(1, 3)}
+
+
+def test_one_number_has_many_spellings():
+    tenths = DIE.map(lambda face: Rational(face, 10))
+    assert {type(outcome) for outcome in tenths} == {Fraction}
+    for spelling in (0.3, "3/10", Fraction(3, 10), Rational(3, 10)):
+        assert (tenths.pmf(spelling), tenths.cdf(spelling)) == (Rational(1, 6), Rational(1, 2))
+
+
+def test_is_an_immutable_value():
+    assert {DIE: 1}[pickle.loads(pickle.dumps(DIE))] == 1
+    with pytest.raises(TypeError):
+        DIE[1] = 0
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: Distribution({1: "1/2", 2: "1/3"}), "add up to 5/6"),
+        (lambda: Distribution({1: p, 2: p}), r"add up to 2\*p"),
+        (lambda: Distribution({}), "add up to 0"),
+        (lambda: Distribution({1: -1, 2: 2}), "the chance of 1"),
+        (lambda: Distribution([1, 2]), "not a pair"),
+        (lambda: Distribution([([1], 1)]), "not hashable"),
+        (lambda: Distribution({math.nan: 1}), "NaN"),
+        (lambda: Distribution.uniform([]), "empty"),
+        (lambda: Distribution.uniform("12").mean(), "needs numbers"),
+        (lambda: DIE.given(lambda face: face > 6), "no possible outcome"),
+        (lambda: DIE.probability(3), "must be a function"),
+        (lambda: DIE.quantile(2), "q must be a chance"),
+        (lambda: LonelyCards(3, 1).first_match().cdf(2), "cannot be compared"),
+        (lambda: binomial(2, p).quantile(0.5), "needs numbers"),
+        (lambda: binomial(2, p).subs(p, 2), "must be a chance"),
+        (lambda: binomial(2, p).subs(sympy.Symbol("p", real=True), 0), "other assumptions"),
+        (lambda: binomial(2, p).subs(p, "__import__('os')"), "plain formula"),
+    ],
+)
+def test_mistakes(mistake, message):
+    with pytest.raises(ParameterError, match=message):
+        mistake()
+
+
+@pytest.mark.parametrize("outcomes", [range(10**12), range(10**30), count()])
+def test_endless_outcomes_are_refused(outcomes):
+    with pytest.raises(TooLargeError):
+        Distribution.uniform(outcomes)

@@ -1,0 +1,127 @@
+from fractions import Fraction
+
+import brute_force
+import numpy
+import pytest
+import sympy
+from brute_force import fraction, fractions
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactprob import BetaPrior, Fermat, ParameterError
+
+p, q, d, alpha, beta = sympy.symbols("p q d alpha beta")
+chances = st.fractions(0, 1, max_denominator=30)
+positive = st.fractions(Fraction(1, 9), 9, max_denominator=9)
+any_chances = (
+    chances | st.lists(chances, min_size=59, max_size=62) | st.builds(BetaPrior, positive, positive)
+)
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        (Fermat(9, 5), "31/32"),
+        (Fermat(8, 7), "11/16"),
+        (Fermat(9, 7), "7/8"),
+        (Fermat(9, 5, p=BetaPrior(1, 1)), "1271/1292"),
+    ],
+)
+def test_published_values(problem, expected):
+    assert fraction(problem.probability()) == Fraction(expected)
+
+
+@given(st.integers(0, 29), st.integers(0, 29), any_chances)
+def test_longer_matches_agree_with_brute_force(a, b, chance):
+    problem = Fermat(a, b, 30, chance)
+    endings = brute_force.fermat_endings(problem)
+    assert fractions(problem.final_score()) == endings
+    for method in problem.methods:
+        won = sum(chance for score, chance in endings.items() if score[0] == 30)
+        assert fraction(problem.probability(method=method)) == won
+
+
+@pytest.mark.parametrize("target", [4, 14])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k, x, y: Fermat(1, 0, k, x),
+        lambda k, x, y: Fermat(1, 2, k, x, draw=y),
+        lambda k, x, y: Fermat(0, 2, k, x / (x + y)),
+        lambda k, x, y: Fermat(2, 1, k, BetaPrior(x, y)),
+        lambda k, x, y: Fermat(1, 1, k, [x, y, "1/2"] * k),
+    ],
+)
+def test_symbolic_chances_give_the_numeric_answers(make, target):
+    values = {p: sympy.Rational(2, 7), q: sympy.Rational(1, 3)}
+    symbolic, numeric = make(target, p, q), make(target, *values.values())
+    answers = {symbolic.probability(method=method) for method in (None, *symbolic.methods)}
+    assert [answer.subs(values) for answer in answers] == [numeric.probability()]
+    assert symbolic.final_score().subs(values) == numeric.final_score()
+
+
+def test_a_symbol_gives_a_polynomial_in_that_very_symbol():
+    mine = sympy.Symbol("p", positive=True)
+    assert Fermat(8, 8, p=mine).probability() == 3 * mine**2 - 2 * mine**3
+
+
+def test_a_long_polynomial_keeps_its_digits_under_a_float():
+    value = Fermat(0, 0, 100, p).probability().subs(p, 0.6)
+    assert float(value) == pytest.approx(float(Fermat(0, 0, 100, "0.6")), rel=1e-12)
+
+
+def test_irrational_chance():
+    assert Fermat(8, 9, p=1 / sympy.sqrt(2)).probability() == sympy.S.Half
+    assert Fermat(9, 8, p="pi/4").probability() == sympy.pi / 2 - sympy.pi**2 / 16
+
+
+def test_trivial_cases_at_any_size():
+    huge = 10**400
+    assert [Fermat(0, 0, huge, chance).probability() for chance in (0, "1/2", 1)] == [
+        0,
+        sympy.S.Half,
+        1,
+    ]
+    assert Fermat(huge, 3, huge, p).probability() == 1
+    assert dict(Fermat(1, 2, huge, 0).final_score()) == {(1, huge): 1}
+    assert Fermat(0, 0, huge, p, draw=1 - p).probability() == 1
+
+
+def test_a_schedule_may_be_an_array():
+    assert Fermat(9, 8, p=numpy.array([0.5, 0.2])) == Fermat(9, 8, p=["1/2", "1/5"])
+
+
+def test_draws_are_replayed_in_a_simulation():
+    problem = Fermat(8, 7, p="3/10", draw="1/2")
+    assert problem.simulate(20_000, seed=3) / 20_000 == pytest.approx(float(problem), abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"a": 10, "b": 10}, "both at the target"),
+        ({"a": 11}, "a is 11, past the target"),
+        ({"target": 0}, "target must be"),
+        ({"p": "6/5"}, "p must be a chance"),
+        ({"p": sympy.sqrt(2)}, "p must be a chance"),
+        ({"p": sympy.I / 2}, "p must be real"),
+        ({"p": True}, "p must be a number"),
+        ({"p": {0.5}}, "p must be a number"),
+        ({"p": [0.5] * 5}, "can last 6 more games"),
+        ({"p": [0.5] * 5 + [2]}, r"p\[5\]"),
+        ({"p": 0.6, "draw": 0.5}, "p \\+ draw"),
+        ({"p": 0, "draw": 1}, "draw is 1"),
+        ({"p": BetaPrior(), "draw": 0.1}, "draw goes with"),
+        ({"p": [0.5] * 6, "draw": 0.1}, "draw goes with"),
+        ({"p": [0.5] * 6, "target": "K"}, "needs numbers"),
+    ],
+)
+def test_bad_matches(arguments, message):
+    with pytest.raises(ParameterError, match=message):
+        Fermat(**{"a": 8, "b": 5} | arguments)
+
+
+@pytest.mark.parametrize("bad", [0, -1, float("inf"), None])
+def test_bad_priors(bad):
+    with pytest.raises(ParameterError, match="beta"):
+        BetaPrior(1, bad)

@@ -1,0 +1,129 @@
+import pickle
+from itertools import product
+
+import mpmath
+import numpy
+import pytest
+import sympy
+from sympy import Rational
+
+from exactprob import BetaPrior, Fermat, LonelyCards, New21, ParameterError
+
+a, b, K, p, d, n, k, W, R, S, alpha, beta = sympy.symbols("a b K p d n k W R S alpha beta")
+FIFTH, HALF = Rational(1, 5), Rational(1, 2)
+SCORES = [(9, 5, 10), (0, 0, 1), (3, 1, 3), (1, 3, 3), (0, 2, 4)]
+
+# How to make the problem, its symbols, and values for them with the edges among them.
+FAMILIES = {
+    "steady": (Fermat, (a, b, K, p), [(*s, c) for s in SCORES for c in (0, 1, 3 * FIFTH)]),
+    "draws": (
+        lambda a, b, K, p, d: Fermat(a, b, K, p, draw=d),
+        (a, b, K, p, d),
+        [(*s, c, FIFTH) for s in SCORES for c in (0, HALF, 4 * FIFTH)],
+    ),
+    "prior": (
+        lambda a, b, K, alpha, beta: Fermat(a, b, K, BetaPrior(alpha, beta)),
+        (a, b, K, alpha, beta),
+        [(*s, *belief) for s in SCORES for belief in ((1, 1), (HALF, 3))],
+    ),
+    "schedule": (lambda p, d: Fermat(1, 0, 3, [p, d, "1/3", p]), (p, d), [(0, 1), (HALF, FIFTH)]),
+    "new21": (New21, (n, k, W), [(21, 17, 10), *product((0, 2, 4, 40), (0, 1, 3), (1, 3))]),
+    "cards": (LonelyCards, (R, S), [(13, 4), (1, 3), (3, 1), (3, 3), (0, 2), (2, 0)]),
+}
+each_formula = pytest.mark.parametrize(
+    ("make", "symbols", "points", "form"),
+    [
+        pytest.param(make, symbols, points, form, id=f"{name}-{form}")
+        for name, (make, symbols, points) in FAMILIES.items()
+        for form in make(*symbols).forms
+    ],
+)
+
+
+@each_formula
+def test_numbers_put_in_give_the_probability(make, symbols, points, form):
+    formula = make(*symbols).formula(form)
+    assert pickle.loads(pickle.dumps(formula)) == formula == make(*symbols).formula(form)
+    assert formula.free_symbols == set(symbols)
+    for point in points:
+        values, exact = dict(zip(symbols, point, strict=True)), make(*point).probability()
+        assert formula.subs(values).doit() == exact
+        assert abs(formula.subs(values).evalf(30) - exact) <= exact * 1e-29
+        assert abs(formula.evalf(20, subs=values) - exact) <= 1e-18
+
+
+@each_formula
+def test_any_mix_of_symbols_and_numbers(make, symbols, points, form):
+    for point, position in product(points[:3] + points[-2:], range(len(symbols))):
+        mixed = make(*point[:position], symbols[position], *point[position + 1 :])
+        value = mixed.formula(form).subs(symbols[position], point[position]).doit()
+        assert value == make(*point).probability()
+
+
+@each_formula
+@pytest.mark.parametrize("module", ["mpmath", "scipy", "math"])
+def test_lambdify(make, symbols, points, form, module):
+    function = sympy.lambdify(symbols, make(*symbols).formula(form), module)
+    for point in points:
+        arguments = [value if type(value) is int else float(value) for value in point]
+        if symbols[-1] == d and arguments[-2] == 0.8:
+            continue  # As doubles, 0.8 and 0.2 add up to more than 1.
+        assert float(function(*arguments)) == pytest.approx(float(make(*point)), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_lambdify_holds_where_floats_overflow(form):
+    formula = Fermat(0, 724, 900, p).formula(form)
+    values = sympy.lambdify(p, formula, "scipy")(numpy.array([0.5, 0.75]))
+    assert list(values) == [float(Fermat(0, 724, 900, chance)) for chance in (0.5, 0.75)]
+    with mpmath.workdps(40):
+        expected = mpmath.betainc(900, 176, 0, 0.75, regularized=True)
+        assert mpmath.almosteq(sympy.lambdify(p, formula, "mpmath")(0.75), expected, 1e-35)
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+@pytest.mark.parametrize("order", [1, 2])
+def test_slopes_in_p(form, order):
+    slope = Fermat(a, b, K, p).formula(form).diff(p, order)
+    for score, chance in product(SCORES, (0, 1, 3 * FIFTH)):
+        expected = Fermat(*score, p).probability().diff(p, order).subs(p, chance)
+        assert slope.subs(dict(zip((a, b, K, p), (*score, chance), strict=True))).doit() == expected
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_slope_in_a_prior(form):
+    problem = Fermat(7, 8, 10, BetaPrior(alpha, 2))
+    expected = problem.probability().diff(alpha).subs(alpha, HALF)
+    assert problem.formula(form).diff(alpha).subs(alpha, HALF).doit() == expected
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_sizes_put_in_leave_the_polynomial(form):
+    polynomial = Fermat(a, b, K, p).formula(form).subs({a: 7, b: 6, K: 10}).doit()
+    assert sympy.expand(polynomial) == Fermat(7, 6, 10, p).probability()
+
+
+def test_rewriting_to_sympys_own_functions():
+    formula = Fermat(a, b, K, p).formula("beta")
+    assert formula.rewrite(sympy.betainc_regularized) == sympy.betainc_regularized(
+        K - a, K - b, 0, p
+    )
+    numbers = {a: 8, b: 7, K: 10, p: HALF}
+    for target in (sympy.Sum, sympy.Integral):
+        assert formula.rewrite(target).subs(numbers).doit() == Rational(11, 16)
+
+
+def test_indices_never_capture_the_users_symbols():
+    i, j, x, t = sympy.symbols("i j x t")
+    assert Fermat(j, 5, 10, x).formula().subs({j: 9, x: HALF}).doit() == Rational(31, 32)
+    assert LonelyCards(x, j).formula().subs({x: 3, j: 2}).doit() == Rational(1, 9)
+    assert New21(t, j, i).formula().subs({t: 6, j: 1, i: 10}).doit() == Rational(3, 5)
+
+
+def test_symbolic_sizes_give_the_formula_and_nothing_that_needs_numbers():
+    problem = New21(21, k, 10)
+    assert problem.probability() == problem.formula()
+    jobs = [problem.evalf, problem.final_score, problem.draws, lambda: problem.simulate(1)]
+    for job in [*jobs, lambda: float(problem), lambda: problem.probability(method="power")]:
+        with pytest.raises(ParameterError, match="needs numbers, and meets the symbol k"):
+            job()

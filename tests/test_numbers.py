@@ -1,0 +1,76 @@
+"""Numbers on their way in and out."""
+
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
+import mpmath
+import numpy
+import pytest
+import sympy
+
+from exactprob import Fermat, New21, ParameterError
+
+SPELLINGS = ["3/5", "0.6", "60%", "0,6", " 6e-1 ", "1 - 2/5", 0.6, Decimal("0.60"), Fraction(3, 5)]
+SPELLINGS += [sympy.Rational(3, 5), sympy.Float(0.6), numpy.float64(0.6), numpy.float32(0.6)]
+SPELLINGS += [mpmath.mpf("0.6"), Fraction(numpy.int8(3), numpy.int8(5))]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS, ids=repr)
+def test_spellings_of_one_chance(spelling):
+    assert Fermat(9, 5, p=spelling).probability() == sympy.Rational(3093, 3125)
+
+
+def test_numpy_sizes_do_not_overflow():
+    assert (
+        New21(*numpy.array([120, 117, 10], numpy.int8)).probability()
+        == New21(120, 117, 10).probability()
+    )
+
+
+def test_a_long_float_is_refused_with_both_spellings():
+    with pytest.raises(ParameterError, match=r'"1/3".*Fraction\(0\.3333'):
+        Fermat(9, 5, p=1 / 3)
+
+
+@pytest.mark.parametrize("name", ["E", "I", "N", "S", "beta", "lambda"])
+def test_names_are_plain_symbols(name):
+    assert Fermat(9, 5, p=name).p == sympy.Symbol(name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "nan",
+        "inf",
+        "1/0",
+        "1 1/2",
+        "1,000",
+        "9**9**9",
+        "1e-999999999",
+        "p.real",
+        "sqrt(-1)",
+        "(" * 500,
+        "exp(10**9)",
+    ],
+    ids=lambda text: text[:12],
+)
+def test_bad_text(text):
+    with pytest.raises(ParameterError, match=r"^p "):
+        Fermat(9, 5, p=text)
+
+
+def test_text_is_not_run(tmp_path):
+    with pytest.raises(ParameterError):
+        Fermat(9, 5, p=f"open({str(tmp_path / 'made')!r}, 'w')")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_fraction_past_the_digit_limit_prints_and_reads_back():
+    value = Fermat(0, 0, 5000, "3/5").probability()
+    assert isinstance(value, sympy.Rational)
+    assert len(str(value)) > 13_000
+    assert Fermat(9, 9, p=repr(value)).probability() == value == pickle.loads(pickle.dumps(value))
+    assert "digits omitted" in sympy.latex(value)
+    assert hash(value) == hash(sympy.Rational(value.p, value.q))
