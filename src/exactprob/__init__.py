@@ -19,11 +19,16 @@ if TYPE_CHECKING:
     from exactprob.problems.lonely_cards.model import LonelyCards
     from exactprob.problems.new21.model import New21
     from exactprob.rendering.document import latex
+    from exactprob.verification.check import Check
+    from exactprob.verification.report import Report
+    from exactprob.verification.simulation import verify_simulation
+    from exactprob.verification.verify import verify
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BetaPrior",
+    "Check",
     "Derivation",
     "Distribution",
     "ExactProbError",
@@ -32,15 +37,19 @@ __all__ = [
     "New21",
     "ParameterError",
     "Problem",
+    "Report",
     "Step",
     "TooLargeError",
     "latex",
     "set_limits",
+    "verify",
+    "verify_simulation",
 ]
 
 # Names load on first use, so that `exactprob --help` does not wait for SymPy.
 _HOMES = {
     "BetaPrior": "problems.fermat.chances",
+    "Check": "verification.check",
     "Derivation": "derivation",
     "Distribution": "distribution",
     "ExactProbError": "errors",
@@ -49,10 +58,13 @@ _HOMES = {
     "New21": "problems.new21.model",
     "ParameterError": "errors",
     "Problem": "problem",
+    "Report": "verification.report",
     "Step": "derivation",
     "TooLargeError": "errors",
     "latex": "rendering.document",
     "set_limits": "limits",
+    "verify": "verification.verify",
+    "verify_simulation": "verification.simulation",
 }
 
 if not TYPE_CHECKING:  # Hidden, or type checkers would accept any misspelt name.

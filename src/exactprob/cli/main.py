@@ -9,6 +9,7 @@ import click
 
 from exactprob import __version__
 from exactprob.cli.solve import demo, problem_command
+from exactprob.cli.verify import table_command, verify_command
 from exactprob.errors import ExactProbError
 from exactprob.problems import INTERFACES
 
@@ -31,6 +32,7 @@ def command(context: click.Context) -> None:
       exactprob new21 21 17 10
       exactprob fermat 9 5 --target 10 -p 3/5
       exactprob lonely-cards --ranks 13 --suits 4
+      exactprob verify new21 --solver solution.py:new21
     """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
@@ -38,7 +40,8 @@ def command(context: click.Context) -> None:
 
 for _interface in INTERFACES:
     command.add_command(problem_command(_interface))
-command.add_command(demo)
+for _other in (demo, verify_command, table_command):
+    command.add_command(_other)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

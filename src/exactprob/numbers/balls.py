@@ -85,7 +85,7 @@ class Real:
 
         ``from_ball`` returns None while the ball is too wide to decide.
         """
-        if (ratio := self._exact_within(_CHEAP_SECONDS)) is not None:
+        if (ratio := self.cheaply()) is not None:
             return from_exact(ratio)
         refusal = TooLargeError(
             "the value is too close to zero or to a rounding boundary to decide, and its exact "
@@ -107,6 +107,10 @@ class Real:
         if (ratio := self._exact_within(limits.current().seconds)) is not None:
             return from_exact(ratio)
         raise refusal
+
+    def cheaply(self) -> Ratio | None:
+        """Return the exact value if that costs about as little as an enclosure."""
+        return self._exact_within(_CHEAP_SECONDS)
 
     def _exact_within(self, seconds: float) -> Ratio | None:
         with suppress(TooLargeError), limits.within(seconds):

@@ -1,0 +1,73 @@
+"""A user's solver, found from ``file.py:name`` or ``module:name``."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from exactprob.errors import ParameterError
+
+
+def load_solver(address: str) -> Callable[..., Any]:
+    source, _, name = address.rpartition(":")
+    if not source or not name:
+        raise ParameterError(f"--solver takes file.py:name or module:name, not {address!r}")
+    try:
+        found = _find(_load(source), name, source)
+    except ParameterError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ParameterError(f"loading {address} raised {type(error).__name__}: {error}") from None
+    if not callable(found) or inspect.isclass(found):
+        raise ParameterError(f"{name} in {source} is not a function; name one, or Class.method")
+    solver: Callable[..., Any] = found
+    return solver
+
+
+def _load(source: str) -> ModuleType:
+    path = Path(source)
+    if path.suffix != ".py" and len(path.parts) == 1:
+        sys.path.insert(0, "")
+        return import_module(source)
+    if not path.is_file():
+        raise ParameterError(f"there is no file {source}")
+    sys.path.insert(0, str(path.resolve().parent))
+    name = path.stem if path.stem not in sys.modules else f"{path.stem}_solver"
+    loader = SourceFileLoader(name, source)
+    spec = spec_from_loader(name, loader)
+    assert spec is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _find(module: ModuleType, name: str, source: str) -> Any:
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise ParameterError(f"{source} has no {name}; check the spelling of {part!r}")
+        owner, found = found, getattr(found, part)
+        if inspect.isclass(owner) and _needs_instance(owner, part):
+            found = _on_new_instances(owner, part)
+    return found
+
+
+def _needs_instance(owner: type, name: str) -> bool:
+    member = inspect.getattr_static(owner, name)
+    return callable(member) and not isinstance(member, staticmethod | classmethod | type)
+
+
+def _on_new_instances(owner: type, name: str) -> Callable[..., Any]:
+    """Give each case an instance of its own, as online judges do, so that no memo carries over."""
+
+    def solver(*inputs: Any) -> Any:
+        return getattr(owner(), name)(*inputs)
+
+    vars(solver)["__signature__"] = inspect.signature(getattr(owner(), name))
+    solver.__name__ = name
+    return solver

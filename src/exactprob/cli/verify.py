@@ -1,0 +1,151 @@
+"""The ``verify`` and ``table`` commands."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactprob.cli import options as shared
+from exactprob.cli.files import emit, warn
+from exactprob.cli.solvers import load_solver
+from exactprob.errors import ExactProbError
+from exactprob.interface import Interface
+from exactprob.problems import INTERFACES
+
+_BY_COMMAND = {interface.command: interface for interface in INTERFACES}
+_FAILED = 1
+
+
+def _output_option() -> click.Option:
+    return click.Option(["--output", "-o"], metavar="FILE", help="Write here, whole or not at all.")
+
+
+def _verify(problem: str, **options: Any) -> int:
+    if (options["solver"] is None) == (options["results"] is None):
+        raise click.UsageError("Give either --solver or --results.")
+    if options["results"] is not None and options["timeout"] is not None:
+        raise click.UsageError("--timeout goes with --solver only.")
+    output_format, interface = shared.chosen_format(options), _BY_COMMAND[problem]
+    from exactprob.rendering.document import latex
+
+    settings = {name: options[name] for name in ("dtype", "log", "ulps", "rel", "abs")}
+    with shared.chosen_limits(options):
+        if options["results"] is not None:
+            report = _of_results(options["results"], interface, settings)
+        else:
+            report = _of_solver(
+                options["solver"], interface, settings | {"timeout": options["timeout"]}
+            )
+    if output_format == "latex":
+        emit(latex(report, standalone=options["standalone"]), options["output"])
+    else:
+        emit(report.to_json() if output_format == "json" else str(report), options["output"])
+    if not report.complete:
+        raise click.Abort
+    return 0 if report.passed else _FAILED
+
+
+def _of_solver(address: str, interface: Interface, settings: dict[str, Any]) -> Any:
+    from exactprob.verification.verify import verify
+
+    with redirect_stdout(sys.stderr):  # What the solver prints must not get into the report.
+        report = verify(load_solver(address), interface.load(), **settings)
+    owner, dot, function = address.rpartition(":")[2].rpartition(".")
+    return replace(report, _solver=f"{owner}{'()' * owner[:1].isupper()}{dot}{function}")
+
+
+def _of_results(path: str, interface: Interface, settings: dict[str, Any]) -> Any:
+    from exactprob.verification.results import verify_results
+    from exactprob.verification.tolerance import Tolerance
+
+    tolerance = Tolerance.read(**settings)
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    try:
+        return verify_results(data, interface, tolerance, warn)
+    except ExactProbError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+verify_command = click.Command(
+    "verify",
+    callback=_verify,
+    params=[
+        click.Argument(["problem"], type=click.Choice(list(_BY_COMMAND))),
+        click.Option(
+            ["--solver"], metavar="FILE.py:NAME", help="A function or Class.method; or MODULE:NAME."
+        ),
+        click.Option(
+            ["--results"],
+            metavar="FILE",
+            help="A table with the parameters and result; - for stdin.",
+        ),
+        click.Option(["--ulps"], metavar="N", help="Allow this many ulps."),
+        click.Option(["--rel"], metavar="X", help="Allow this relative error. [default: 1e-9]"),
+        click.Option(["--abs"], metavar="X", help="Allow this absolute error."),
+        click.Option(
+            ["--dtype"],
+            type=click.Choice(["float64", "float32", "float16"]),
+            default="float64",
+            show_default=True,
+        ),
+        click.Option(["--log"], is_flag=True, help="The results are natural logs."),
+        click.Option(
+            ["--timeout"], type=float, metavar="S", help="Give up a case after S seconds."
+        ),
+        shared.format_option("text", "json", "latex"),
+        shared.standalone_option(),
+        _output_option(),
+        *shared.limit_options(),
+    ],
+    help="Check a solver, or a file of its results.\n\n"
+    "The exit code is 0 for a pass, 1 for a failed solver and 2 for a mistake in the command.",
+    epilog=shared.examples(
+        "verify",
+        ["new21 --solver solution.py:Solution.new21Game", "fermat --results results.csv --ulps 4"],
+    ),
+)
+
+
+def _table_command(interface: Interface) -> click.Command:
+    def run(**options: Any) -> None:
+        output_format = shared.chosen_format(options)
+        from exactprob.verification.vectors import Vectors, read_values
+
+        with shared.chosen_limits(options):
+            given = (p for p in interface.parameters if options[p.name] is not None)
+            vectors = Vectors(
+                interface, {p.name: read_values(p, options[p.name]) for p in given}, warn
+            )
+        if output_format == "latex":
+            emit(vectors.latex(standalone=options["standalone"]), options["output"])
+        else:
+            emit(getattr(vectors, output_format)(), options["output"])
+
+    return click.Command(
+        interface.command,
+        callback=run,
+        params=[
+            *(shared.parameter_option(parameter, "VALUES") for parameter in interface.parameters),
+            shared.format_option("csv", "json", "markdown", "latex"),
+            shared.standalone_option(),
+            _output_option(),
+            *shared.limit_options(),
+        ],
+        help=f"Write test vectors for {interface.command}.\n\nNumbers may be one (17), a range "
+        "(17..26), a range with a step (0..1..0.25) or a list (1,2,5). With none given, the rows "
+        "are the cases that verify uses.",
+    )
+
+
+table_command = click.Group(
+    "table",
+    commands=list(map(_table_command, INTERFACES)),
+    help="Write test vectors: parameters, exact fraction and nearest double.",
+    epilog=shared.examples(
+        "table", ["new21 --limit 17..26 --stop-at 17 --max-draw 10 --format csv"]
+    ),
+    no_args_is_help=False,
+)

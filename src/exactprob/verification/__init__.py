@@ -1,0 +1,1 @@
+"""Floating-point solvers and simulations, checked against the exact answers."""

@@ -1,0 +1,88 @@
+"""Numbers as other programs and spreadsheets print them."""
+
+import math
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.ratios import ratio_of, read_plain_number
+
+_MISSING = re.compile(
+    r"[-+]?([qs]?nan(\(\w*\))?|1\.#(ind|qnan)0*)|n/?a|none|null|missing|#(n/a|num!|div/0!|value!)"
+)
+_INFINITE = re.compile(r"[-+]?(inf(inity)?|∞|1\.#inf0*)")
+_HEX = re.compile(r"[-+]?0x[0-9a-f]*\.?[0-9a-f]*(p[-+]?[0-9]+)?")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?")
+_UNCLEAR = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+
+# With no evidence, 1.000 is taken as one, but 1,000 is not taken as a thousand.
+_PRESUMED_POINT = "presumed ."
+
+
+class Printed(NamedTuple):
+    value: Fraction | float
+    """A float only for NaN and the infinities."""
+
+    digits: int | None = None
+    """The significant digits shown, if it is a decimal."""
+
+    places: int = 0
+    """How many places after the point the last digit stands."""
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+    """Return the file's decimal mark, as its clear numbers show it, or None if they conflict."""
+    clear = (cell for cell in cells if not _GROUPED.fullmatch(cell))
+    marks = {match[1] for cell in clear if (match := re.match(r"[-+]?[0-9]*([.,])[0-9]", cell))}
+    if not marks and delimiter != ";":
+        return _PRESUMED_POINT
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_cell(cell: str, name: str, mark: str | None) -> Printed:
+    text = " ".join(cell.lower().replace("\N{MINUS SIGN}", "-").split()).removeprefix("'")
+    if _MISSING.fullmatch(text):
+        return Printed(math.nan)
+    if _INFINITE.fullmatch(text):
+        return Printed(-math.inf if text[0] == "-" else math.inf)
+    if _HEX.fullmatch(text):
+        try:
+            return Printed(Fraction(float.fromhex(text)))
+        except (ValueError, OverflowError):
+            raise ParameterError(f"{name} is {brief(cell)}, which is no hex double") from None
+    text = _with_point(text, name, mark)
+    # Fortran writes D for E, and drops the letter before an exponent of three digits.
+    text = re.sub(r"(?<=[0-9.])d(?=[-+]?[0-9])", "e", text)
+    text = re.sub(r"^([-+]?[0-9]*\.[0-9]+)(?=[-+][0-9]{3}$)", r"\1e", text)
+    number = read_plain_number(text, name)
+    if number is None:
+        found = f"{brief(cell)}, which is not a number" if cell else "empty"
+        raise ParameterError(
+            f"{name} is {found}; write one" + ", or NA for none" * (name == "result")
+        )
+    value = Fraction(*ratio_of(number))
+    if "/" in text:
+        return Printed(value)
+    mantissa, _, exponent = text.rstrip("% ").partition("e")
+    places = len(mantissa.partition(".")[2]) - int(exponent or 0) + 2 * text.endswith("%")
+    return Printed(value, len(mantissa.replace(".", "").lstrip("+-0")), places)
+
+
+def _with_point(text: str, name: str, mark: str | None) -> str:
+    """Drop thousands separators, and make a decimal comma a point."""
+    if unclear := _UNCLEAR.fullmatch(text):
+        if mark and mark.endswith(unclear[1]):
+            return text.replace(",", ".")
+        if mark not in (".", ","):
+            whole, point = (
+                text.replace(unclear[1], ""),
+                text.replace(",", ".").rstrip("0").rstrip("."),
+            )
+            raise ParameterError(
+                f"{name} is {text!r}, which may be {whole} or {point}; write one of those"
+            )
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    return text.replace(",", ".")

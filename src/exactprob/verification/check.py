@@ -1,0 +1,31 @@
+"""The verdict on one input."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+STATUSES = ("ok", "inaccurate", "wrong", "underflow", "nan", "raised", "timeout")
+
+
+@dataclass(frozen=True)
+class Check:
+    """One input, what the solver made of it, and the truth."""
+
+    inputs: tuple[Any, ...]
+    """The arguments, as the solver got them."""
+
+    computed: Any
+    """The solver's number, or None if it gave none."""
+
+    expected: sympy.Expr
+    """The true value: a Rational, or a Float of 20 digits if an enclosure was used."""
+
+    ulps: float
+    """The error, in spacings of the format at the true value; infinite if there is no number."""
+
+    status: str
+    """One of "ok", "inaccurate", "wrong", "underflow", "nan", "raised" and "timeout"."""
+
+    note: str = ""
+    """The exception, or what else there is to say."""

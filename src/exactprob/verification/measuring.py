@@ -1,0 +1,143 @@
+"""A solver's result against the truth: exactly, or at both ends of an enclosure."""
+
+import math
+from typing import Any, NamedTuple
+
+import sympy
+from flint import arb, fmpq
+
+from exactprob.errors import ParameterError
+from exactprob.numbers.balls import Real, ball_of, endpoints, exactly, working_bits
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.rounding import binary_parts, nearest_double
+from exactprob.numbers.writing import binary_float, rational
+from exactprob.verification.check import Check
+from exactprob.verification.running import Result
+from exactprob.verification.tolerance import Tolerance
+
+OUTSIDE = "outside [0, 1]"
+
+_ACCURATE_BITS = 90
+_EXPECTED_BITS = 70
+_REACH_BITS = 20_000
+_BELOW_ALL_FLOATS = fmpq(1, 2**1120)
+_TWO = fmpq(2)
+
+
+class Truth(NamedTuple):
+    value: Real
+    is_probability: bool
+
+
+class _Verdict(NamedTuple):
+    status: str
+    ulps: float
+
+
+def measure(inputs: tuple[Any, ...], result: Result, truth: Truth, tolerance: Tolerance) -> Check:
+    real = _logarithm(truth.value) if tolerance.log else truth.value
+    top = 0 if tolerance.log else 1
+    if real is None:
+        expected, verdict = -sympy.oo, _against_minus_infinity(result)
+    else:
+        expected, verdict = _settle(result, real, top if truth.is_probability else None, tolerance)
+    value, note = result.value, result.note
+    is_outside = result.failure is None and (value > top or (value < 0 and not tolerance.log))
+    if is_outside and (
+        truth.is_probability or (expected <= top and (tolerance.log or expected >= 0))
+    ):
+        note = OUTSIDE
+    return Check(inputs, value, expected, verdict.ulps, verdict.status, note)
+
+
+def _settle(
+    result: Result, real: Real, top: int | None, tolerance: Tolerance
+) -> tuple[Any, _Verdict]:
+    def from_exact(ratio: Ratio) -> tuple[Any, _Verdict]:
+        return rational(ratio), _judge(result, fmpq(*ratio), tolerance)
+
+    def from_ball(ball: arb) -> tuple[Any, _Verdict] | None:
+        if ball.rel_accuracy_bits() < _ACCURATE_BITS and not (
+            tolerance.log and abs(ball) < _BELOW_ALL_FLOATS
+        ):
+            return None
+        low, high = endpoints(ball, _REACH_BITS)
+        if top is not None and low < top <= high:
+            # The spacing halves just under 1, where such a value lies: a certain one is exact.
+            high = top - _TWO ** -(working_bits() + 1200)
+        first, second = (_judge(result, end, tolerance) for end in (low, high))
+        if first.status != second.status or not math.isclose(first.ulps, second.ulps, abs_tol=1e-9):
+            return None
+        ulps = _judge(result, (low + high) / 2, tolerance).ulps
+        return binary_float(binary_parts(ball), _EXPECTED_BITS), first._replace(ulps=ulps)
+
+    return real.settle(_ACCURATE_BITS, from_exact, from_ball)
+
+
+def _logarithm(real: Real) -> Real | None:
+    """Return the log of a value, or None for that of 0."""
+    ratio = real.cheaply()
+    sign = (
+        real.settle(10, lambda exact: (exact[0] > 0) - (exact[0] < 0), _sign)
+        if ratio is None
+        else ratio[0]
+    )
+    if sign < 0:
+        raise ParameterError("with log=True the reference must give the probability, not its log")
+    if sign == 0:
+        return None
+    if ratio is None:
+        return Real(lambda: None, lambda: real.ball().log())
+    top, bottom = ratio
+    if top == bottom:
+        return exactly((0, 1))
+    if 2 * top < bottom:
+        return Real(lambda: None, lambda: ball_of((top, bottom)).log())
+    return Real(lambda: None, lambda: ball_of((top - bottom, bottom)).log1p())
+
+
+def _sign(ball: arb) -> int | None:
+    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
+
+
+def _against_minus_infinity(result: Result) -> _Verdict:
+    if result.failure is None and result.value == -math.inf:
+        return _Verdict("ok", 0.0)
+    return _Verdict(result.failure or "wrong", math.inf)
+
+
+def _judge(result: Result, truth: fmpq, tolerance: Tolerance) -> _Verdict:
+    if result.failure is not None:
+        return _Verdict(result.failure, math.inf)
+    dtype, size = tolerance.dtype, abs(truth)
+    if result.value in (math.inf, -math.inf):
+        if dtype.nearest(nearest_double((int(truth.p), int(truth.q)))) == result.value:
+            return _Verdict("ok", 0.0)
+        is_lost = tolerance.log and result.value < 0 and 10 * truth < -7 * dtype.bits
+        return _Verdict("underflow" if is_lost else "wrong", math.inf)
+    computed = fmpq(*result.value.as_integer_ratio())
+    error = abs(computed - truth)
+    ulps = error * _TWO ** (dtype.bits - 1 - _exponent(size, dtype.lowest_exponent))
+    is_close = 2 * ulps <= 1 or tolerance.allows(error, size, ulps)
+    status = "ok" if is_close else _kind_of_failure(computed, size, error, tolerance)
+    return _Verdict(status, nearest_double((int(ulps.p), int(ulps.q))))
+
+
+def _exponent(size: fmpq, lowest: int) -> int:
+    """Return the power of two at or under ``size``, but no less than ``lowest``."""
+    if not size:
+        return lowest
+    exponent = size.p.bit_length() - size.q.bit_length()
+    return lowest if exponent <= lowest else exponent - int(size < _TWO**exponent)
+
+
+def _kind_of_failure(computed: fmpq, size: fmpq, error: fmpq, tolerance: Tolerance) -> str:
+    dtype = tolerance.dtype
+    epsilon, smallest_normal = _TWO ** (1 - dtype.bits), _TWO**dtype.lowest_exponent
+    if (not computed and size < epsilon) or (size and max(size, abs(computed)) < smallest_normal):
+        return "underflow"
+    if error <= size * fmpq(*dtype.rounding_rel.as_integer_ratio()):
+        return "inaccurate"
+    # What is left of a subtraction from 1 has an error near epsilon and few bits of its own.
+    has_cancelled = not size or (1024 * computed / epsilon).q == 1
+    return "inaccurate" if has_cancelled and error <= dtype.bits * epsilon else "wrong"

@@ -1,0 +1,194 @@
+"""A file of another program's results, verified row by row."""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from exactprob.errors import ExactProbError, ParameterError, brief
+from exactprob.interface import Interface, Parameter
+from exactprob.numbers.ratios import ratio_of
+from exactprob.numbers.rounding import nearest_double
+from exactprob.progress import Progress
+from exactprob.verification.cases import exact
+from exactprob.verification.cells import Printed, decimal_mark, read_cell
+from exactprob.verification.check import Check
+from exactprob.verification.measuring import measure
+from exactprob.verification.report import Report
+from exactprob.verification.running import result_of
+from exactprob.verification.sweeping import truth_of
+from exactprob.verification.table_files import Row, TableFile, read_table, require_known_format
+from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.vectors import cell_text
+
+_RESULT = "result"
+_ROUND_TRIP_DIGITS = {"float64": 17, "float32": 9, "float16": 5}
+
+
+def verify_results(
+    data: bytes, interface: Interface, tolerance: Tolerance, warn: Callable[[str], None]
+) -> Report:
+    names = {
+        _key(name): parameter.name
+        for parameter in interface.parameters
+        for name in (parameter.name, *parameter.aliases)
+    }
+
+    def is_header(cells: list[str]) -> bool:
+        keys = set(map(_key, cells))
+        return _RESULT in keys and not keys.isdisjoint(names)
+
+    listed = ", ".join(parameter.name for parameter in interface.parameters)
+    table = read_table(data, is_header, f"the columns {_RESULT} and one or more of {listed}")
+    if table.problem not in (None, interface.command):
+        raise ParameterError(f"it is a table for {brief(table.problem)}, not {interface.command}")
+    if not table.rows:
+        raise ParameterError("it has no rows of results")
+    if table.skipped:
+        warn(f"skipped as a comment or a repeated header: {', '.join(table.skipped)}")
+    return _Results(table, _columns(table.header, names, interface), interface, tolerance).report()
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_.\-]", "", name).lower()
+
+
+def _columns(header: Row, names: dict[str, str], interface: Interface) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for place, cell in enumerate(header.cells):
+        name = (names | {_RESULT: _RESULT, "format": "format"}).get(_key(cell))
+        if name is not None and columns.setdefault(name, place) != place:
+            raise ParameterError(
+                f"{header.place}: the columns {header.cells[columns[name]]!r} and {cell!r} both "
+                f"mean {name}; remove or rename one"
+            )
+    for name in (*(p.name for p in interface.parameters if p.default is None), _RESULT):
+        if name not in columns:
+            raise ParameterError(f"{header.place}: the column {name} is missing; add it")
+    return columns
+
+
+class _Results:
+    def __init__(
+        self, table: TableFile, columns: dict[str, int], interface: Interface, tolerance: Tolerance
+    ) -> None:
+        self.table, self.columns, self.interface, self.tolerance = (
+            table,
+            columns,
+            interface,
+            tolerance,
+        )
+        self.problem_class = interface.load()
+        self.given = [p for p in interface.parameters if p.name in columns]
+        numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[_RESULT]]
+        self.mark = decimal_mark(
+            (row.cells[c] for row in table.rows for c in numeric), table.delimiter
+        )
+
+    def report(self) -> Report:
+        checks, printed, is_complete = [], [], True
+        try:
+            with Progress("verifying", "rows", len(self.table.rows)) as progress:
+                for row in self.table.rows:
+                    try:
+                        printed.append(
+                            read_cell(row.cells[self.columns[_RESULT]], _RESULT, self.mark)
+                        )
+                        checks.append(self._check(row, printed[-1].value))
+                    except ExactProbError as error:
+                        raise type(error)(f"{row.place}: {error}") from None
+                    progress.advance()
+        except KeyboardInterrupt:
+            is_complete = False
+        checks, notes = _allow_for_printing(checks, printed, self.tolerance)
+        defaults = [
+            f"{p.name}={p.default}" for p in self.interface.positional if p not in self.given
+        ]
+        if defaults:
+            notes.append(
+                f"With no column of their own, these kept their defaults: {', '.join(defaults)}."
+            )
+        subject = "the results", self.problem_class.__name__, tuple(p.name for p in self.given)
+        return Report(
+            tuple(checks), is_complete, *subject, self.tolerance, None, tuple(notes), self._command
+        )
+
+    def _check(self, row: Row, computed: Fraction | float) -> Check:
+        if "format" in self.columns:
+            require_known_format(row.cells[self.columns["format"]])
+        written = tuple(self._argument(p, row.cells[self.columns[p.name]]) for p in self.given)
+        doubles = tuple(
+            _as_double(x) if p.is_chance else x for p, x in zip(self.given, written, strict=True)
+        )
+        result = result_of(self.tolerance.dtype.nearest(_as_double(computed)))
+
+        def against(arguments: tuple[Any, ...]) -> Check:
+            problem = self.problem_class(
+                **{p.name: x for p, x in zip(self.given, arguments, strict=True)}
+            )
+            return measure(doubles, result, truth_of(problem), self.tolerance)
+
+        # The program may have taken 0.6 as the nearest double or as 3/5; either reading may pass.
+        check = against(written)
+        if exact(doubles) == written:
+            return check
+        try:
+            return min(against(exact(doubles)), check, key=lambda c: (c.status != "ok", c.ulps))
+        except ParameterError:  # As doubles, p and draw can add up to more than 1.
+            return check
+
+    def _argument(self, parameter: Parameter, cell: str) -> Any:
+        if parameter.write is not None:
+            return parameter.read(cell)
+        value = read_cell(cell, parameter.name, self.mark).value
+        if isinstance(value, float):
+            raise ParameterError(f"{parameter.name} is {brief(cell)}, which is not a finite number")
+        return int(value) if value.denominator == 1 else value
+
+    def _command(self, check: Check) -> str:
+        pairs = zip(self.given, check.inputs, strict=True)
+        flags = " ".join(f"{p.flag} {shlex.quote(cell_text(p, value))}" for p, value in pairs)
+        return f"exactprob {self.interface.command} {flags}"
+
+
+def _as_double(value: Fraction | float) -> float:
+    return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)
+
+
+def _allow_for_printing(
+    checks: list[Check], printed: list[Printed], tolerance: Tolerance
+) -> tuple[list[Check], list[str]]:
+    """Call a failure inaccurate, not wrong, if it is right to the last digit that the file shows."""
+    decimals = [number for number in printed if number.digits is not None]
+    digits = max((number.digits or 0 for number in decimals), default=0)
+    places = max((number.places for number in decimals), default=0)
+    needed = _ROUND_TRIP_DIGITS[tolerance.dtype.name]
+
+    def is_cut_short(check: Check, number: Printed) -> bool:
+        if (
+            check.status == "ok"
+            or number.digits is None
+            or places < 2
+            or not check.expected.is_finite
+        ):
+            return False
+        shown = places if not number.value else min(places, number.places + digits - number.digits)
+        is_full = number.value and number.digits + shown - number.places >= needed
+        error = abs(check.expected - sympy.Rational(number.value))
+        is_zero_among_full = not number.value and digits >= needed - 1 and places > needed
+        return not (is_full or is_zero_among_full) and bool(error < sympy.Integer(10) ** -shown)
+
+    short = [is_cut_short(check, number) for check, number in zip(checks, printed, strict=False)]
+    if not any(short):
+        return checks, []
+    note = (
+        f"{sum(short):,} of the failures are right as far as they are printed: {digits} digits are "
+        f"too few for this tolerance. Print {needed} (%.{needed}g), or loosen the tolerance."
+    )
+    return [
+        replace(c, status="inaccurate") if cut else c for c, cut in zip(checks, short, strict=True)
+    ], [note]

@@ -1,0 +1,69 @@
+"""The order of inputs by size, and the search for a smaller one that still fails."""
+
+import time
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from exactprob.verification.cases import Case
+from exactprob.verification.check import Check
+
+_MOST_TRIES = 400
+_TRIES_FOR_A_TIMEOUT = 40
+_MOST_SECONDS = 5.0
+
+
+def size(case: Case) -> tuple[Any, ...]:
+    """Return a key by which whole numbers count by their sum, and others by how simple they are."""
+    wholes, intricacy = [], 0
+    pending = list(reversed(case))
+    while pending:
+        value = pending.pop()
+        if isinstance(value, int):
+            wholes.append(abs(value))
+        elif isinstance(value, float | Fraction):
+            top, bottom = value.as_integer_ratio()
+            wholes += [abs(top) // bottom] * (abs(top) > bottom)
+            intricacy += abs(bottom.bit_length() - 2)
+        elif isinstance(value, str | tuple | list):
+            wholes.append(len(value))
+            pending += [] if isinstance(value, str) else reversed(value)
+    return sum(wholes), intricacy, wholes
+
+
+def shrink(
+    checks: list[Check], run: Callable[[Case], Check], is_valid: Callable[[Case], bool]
+) -> None:
+    """Add checks of ever smaller inputs, while one of them fails."""
+    failures = [check.inputs for check in checks if check.status != "ok"]
+    if not failures:
+        return
+    smallest, tried = min(failures, key=size), {check.inputs for check in checks}
+    tries, deadline = 0, time.monotonic() + _MOST_SECONDS
+    candidates = _smaller(smallest)
+    while tries < _MOST_TRIES and time.monotonic() < deadline:
+        case = next((c for c in candidates if c not in tried and is_valid(c)), None)
+        if case is None:
+            return
+        tried.add(case)
+        checks.append(check := run(case))
+        tries += _TRIES_FOR_A_TIMEOUT if check.status == "timeout" else 1
+        if check.status != "ok":
+            candidates = _smaller(case)
+
+
+def _smaller(case: Case) -> Iterator[Case]:
+    """Yield the boldest cuts first. Sizes are cut together too, as their differences may matter."""
+    for place, value in enumerate(case):
+        if type(value) is float and value != 0.5:
+            yield *case[:place], 0.5, *case[place + 1 :]
+    places = [place for place, value in enumerate(case) if type(value) is int]
+    groups = [group for count in range(len(places), 0, -1) for group in combinations(places, count)]
+    for bits in reversed(range(max((case[place] for place in places), default=0).bit_length())):
+        for group in groups:
+            if all(case[place] >= 1 << bits for place in group):
+                yield tuple(
+                    value - (1 << bits) if place in group else value
+                    for place, value in enumerate(case)
+                )

@@ -1,0 +1,185 @@
+"""Tables of test vectors, for solvers in any language."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from exactprob import limits
+from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.interface import Interface, Parameter
+from exactprob.numbers.ratios import ratio_of, ratio_text
+from exactprob.numbers.reading import read_count, read_number
+from exactprob.progress import Progress
+from exactprob.rendering.data import as_data
+from exactprob.rendering.document import latex
+from exactprob.rendering.tables import Cell, Table
+from exactprob.rendering.text import text
+from exactprob.verification.cases import default_cases, exact
+from exactprob.verification.table_files import FORMAT_VERSION
+
+# Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
+_LONGEST_FRACTION_BITS = 100_000
+_FRACTION_SECONDS = 0.1
+
+
+def cell_text(parameter: Parameter, value: Any) -> str:
+    """Return a parameter as any language can read it: a decimal, if one is exact."""
+    if parameter.write is not None:
+        return parameter.write(value)
+    if isinstance(value, float):
+        return repr(value)
+    fraction = Fraction(value)
+    if fraction.denominator > 1 and fraction.denominator.bit_length() < 1000:
+        shortest = repr(float(fraction))
+        if fraction in (Fraction(Decimal(shortest)), float(fraction)):
+            return (
+                shortest
+                if fraction == Fraction(Decimal(shortest))
+                else str(Decimal(float(fraction)))
+            )
+    return ratio_text(ratio_of(fraction))
+
+
+def read_values(parameter: Parameter, given: str) -> Sequence[Any]:
+    """Read ``17``, ``17..26``, ``0..1..0.25`` (with a step) or a list of those."""
+    if parameter.write is not None:
+        return [parameter.read(given)]
+    has_decimal_commas = parameter.is_chance and re.fullmatch(r"\s*[0-9]+,[0-9]+%?\s*", given)
+    if not parameter.is_chance and re.fullmatch(r"\s*[1-9][0-9]{0,2}(,0[0-9]{2})+\s*", given):
+        raise ParameterError(f"{parameter.name} is ambiguous: write {given!r} without separators")
+    items = given.split(";" if ";" in given or has_decimal_commas else ",")
+    return [value for item in items for value in _read_range(parameter, item)]
+
+
+def _read_range(parameter: Parameter, item: str) -> list[Any]:
+    def number(word: str) -> Any:
+        if not parameter.is_chance:
+            return read_count(word, parameter.name)
+        value = read_number(word, parameter.name)
+        if not value.is_Rational:
+            raise ParameterError(f"{parameter.name} must be rational in a table, not {brief(word)}")
+        return Fraction(value.p, value.q)
+
+    first, *rest = map(number, item.split(".."))
+    last, step = (*rest, 1)[:2] if rest else (first, 1)
+    if len(rest) > 2 or last < first or step <= 0 or "..." in item:
+        raise ParameterError(
+            f"{parameter.name} must be a rising range such as 17..26 or 0..1..0.25, not "
+            f"{brief(item)}"
+        )
+    count = (last - first) // step + 1
+    _require_rows(count)
+    return [first + step * position for position in range(count)]
+
+
+def _require_rows(count: int) -> None:
+    limits.require(
+        limits.Cost(limits.capped(count) * 2e-4, limits.capped(count) * 1000), "the table"
+    )
+
+
+class Vectors:
+    """The answers for every combination of the values given, or for the problem's own cases."""
+
+    def __init__(
+        self, interface: Interface, values: Mapping[str, Sequence[Any]], warn: Callable[[str], None]
+    ) -> None:
+        self._interface, self._class = interface, interface.load()
+        self._parameters = [
+            p for p in interface.parameters if p.name in values or not p.keyword_only
+        ]
+        self._names = [parameter.name for parameter in self._parameters]
+        cases = (
+            self._combinations(values) if values else list(map(exact, default_cases(self._class)))
+        )
+        mistakes: list[ParameterError] = []
+        self._rows = list(self._answers(cases, mistakes))
+        if not self._rows:
+            raise mistakes[0]
+        if mistakes:
+            warn(
+                f"left out {len(mistakes):,} of {len(cases):,} combinations; in the first, "
+                f"{mistakes[0]}"
+            )
+
+    def _combinations(self, values: Mapping[str, Sequence[Any]]) -> list[tuple[Any, ...]]:
+        axes = []
+        for parameter in self._parameters:
+            if parameter.name not in values and parameter.default is None:
+                raise ParameterError(
+                    f"{parameter.flag} is missing; give a value or a range such as 0..9"
+                )
+            axes.append(
+                values.get(parameter.name) or read_values(parameter, str(parameter.default))
+            )
+        _require_rows(math.prod(map(len, axes)))
+        return list(product(*axes))
+
+    def _answers(self, cases: list[Any], mistakes: list[ParameterError]) -> Iterator[Any]:
+        with Progress("the table", "rows", len(cases)) as progress:
+            for case in cases:
+                progress.advance()
+                try:
+                    problem = self._class(**dict(zip(self._names, case, strict=True)))
+                except ParameterError as error:
+                    mistakes.append(error)
+                    continue
+                yield case, _short_fraction(problem), float(problem)
+
+    def _cells(self, case: tuple[Any, ...]) -> list[str]:
+        return [cell_text(p, value) for p, value in zip(self._parameters, case, strict=True)]
+
+    def _text_rows(self) -> list[list[str]]:
+        rows = [[*self._names, "exact", "double", "format"]]
+        for case, fraction, double in self._rows:
+            shown = "" if fraction is None else text(fraction, whole=True)
+            rows.append([*self._cells(case), shown, repr(double), str(FORMAT_VERSION)])
+        return rows
+
+    def csv(self) -> str:
+        output = io.StringIO()
+        csv.writer(output, lineterminator="\n").writerows(self._text_rows())
+        return output.getvalue().rstrip("\n")
+
+    def markdown(self) -> str:
+        header, *rows = self._text_rows()
+        return Table(header, rows).markdown()
+
+    def json(self) -> str:
+        def record(case: tuple[Any, ...], fraction: Any, double: float) -> str:
+            cells = (
+                x if type(x) is int else cell
+                for x, cell in zip(case, self._cells(case), strict=True)
+            )
+            fields = dict(zip(self._names, cells, strict=True)) | {
+                "exact": fraction,
+                "double": double,
+            }
+            return json.dumps({name: as_data(x, as_text=True) for name, x in fields.items()})
+
+        rows = ",\n".join(record(*row) for row in self._rows)
+        head = f'"format": {FORMAT_VERSION}, "problem": "{self._interface.command}"'
+        return f'{{{head}, "rows": [\n{rows}\n]}}'
+
+    def latex(self, *, standalone: bool) -> str:
+        rows: list[list[Cell]] = [
+            [*self._cells(case), "(omitted)" if fraction is None else fraction, repr(double)]
+            for case, fraction, double in self._rows
+        ]
+        return latex(Table([*self._names, "exact", "double"], rows), standalone=standalone).rstrip()
+
+
+def _short_fraction(problem: Any) -> Any:
+    try:
+        with limits.within(_FRACTION_SECONDS):
+            value = problem.probability()
+    except TooLargeError:
+        return None
+    return value if value.p.bit_length() + value.q.bit_length() <= _LONGEST_FRACTION_BITS else None

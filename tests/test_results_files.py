@@ -1,0 +1,182 @@
+"""The verify and table commands."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from exactprob.problems import INTERFACES
+
+SOLVERS = Path(__file__).with_name("solvers.py")
+CLEAN = "limit,stop_at,max_draw,result\n21,17,10,0.7327777870686081\n1,1,100000,1e-05\n3,1,1,0.25\n"
+ROWS = CLEAN.splitlines()
+R_ROWS = [f'"{number}" {row.replace(",", " ")}' for number, row in enumerate(ROWS[1:], 1)]
+VARIANTS = {
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "title": "Résultats, run 3\n\n".encode("cp1252") + CLEAN.encode(),
+    "spaces": CLEAN.replace(",", " , "),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "floats for sizes": CLEAN.replace("21,17", "21.0,1.7E1"),
+    "thousands": CLEAN.replace("100000", '"100,000"'),
+    "Fortran": CLEAN.replace("1e-05", "1D-5"),
+    "hex": CLEAN.replace("1e-05", (1e-5).hex()),
+    "usual names": CLEAN.replace(ROWS[0], "N,K,maxPts,Result"),
+    "NumPy's header": "# " + CLEAN,
+    "other columns and order": "\n".join(
+        ",".join(["x", *reversed(row.split(","))]) for row in ROWS
+    ),
+    "R's write.csv": "\n".join(f'"{number or ""}",{row}' for number, row in enumerate(ROWS)),
+    "R's write.table": "\n".join(['"limit" "stop_at" "max_draw" "result"', *R_ROWS]),
+    "JSON": json.dumps(list(csv.DictReader(ROWS))),
+}
+
+
+@pytest.fixture
+def verify_file(cli, tmp_path):
+    def run(content, *flags, problem="new21"):
+        path = tmp_path / "results.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return cli("verify", problem, "--results", path, *flags)
+
+    return run
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
+    clean = verify_file(CLEAN, "--format", "json")
+    assert (clean[0], json.loads(clean[1])["counts"]) == (1, {"ok": 2, "wrong": 1})
+    assert verify_file(VARIANTS[name], "--format", "json") == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no line is a header"),
+        (ROWS[0], "no rows"),
+        (CLEAN + "21,17,10\n", "line 5 has 3 cells"),
+        (ROWS[0] + "\n1,1,2,0,5\n", "line 2 has 5 cells"),
+        (CLEAN + "21,17,10,\n", "line 5: result is empty"),
+        (CLEAN + "total,,,2\n", "line 5: limit is 'total'"),
+        (CLEAN + "21.5,17,10,1\n", "line 5: limit must be a whole number"),
+        (CLEAN + '1,1,1,"1\n2,1,1,1\n', "line 5 is broken"),
+        ("n;k;result\n1.000;1;1\n", "line 2: limit is '1.000', which may be 1000 or 1"),
+        ("n,limit,result\n1,1,1\n", "both mean limit"),
+        ("n,result,format\n1,0,2\n", "later release"),
+        ('{"problem": "fermat", "rows": [{"n": 1, "result": 0}]}', "a table for 'fermat'"),
+        (b"PK\x03\x04", "workbook"),
+    ],
+)
+def test_a_broken_file_gets_its_line_and_cause(verify_file, content, message):
+    code, output, errors = verify_file(content)
+    assert (code, output, errors.count("\n")) == (2, "", 1)
+    assert message in errors
+
+
+def test_a_missing_result_fails_and_a_comment_is_mentioned(verify_file):
+    code, output, errors = verify_file("n,result\n21,NA\n# end\n")
+    assert (code, "1 nan" in output, "line 3" in errors) == (1, True, True)
+    assert "stop_at=17, max_draw=10" in output
+
+
+def test_too_few_digits_are_pointed_out(verify_file):
+    assert "too few" in verify_file("n,result\n21,0.73278\n")[1]
+    assert "too few" not in verify_file("n,result\n21,0.74278\n")[1]
+    assert verify_file("n,result\n21,0.73278\n", "--abs", "1e-5")[0] == 0
+
+
+@pytest.mark.parametrize("interface", INTERFACES, ids=lambda interface: interface.command)
+@pytest.mark.parametrize("output_format", ["csv", "json", "markdown"])
+def test_a_table_with_results_added_is_valid(cli, verify_file, interface, output_format):
+    table = cli("table", interface.command, "--format", output_format)[1]
+    code, output, _ = verify_file(
+        table.replace("double", "result"), "--ulps", 0, problem=interface.command
+    )
+    assert (code, output[:6]) == (0, "PASSED")
+
+
+def test_table_format_1(cli):
+    flags = ["--a", "9..10", "--b", "9..10", "-p", "0.6,1/3"]
+    _, output, errors = cli("table", "fermat", *flags)
+    assert output.splitlines()[:3] == [
+        "a,b,target,p,exact,double,format",
+        "9,9,10,0.6,3/5,0.6,1",
+        "9,9,10,1/3,1/3,0.3333333333333333,1",
+    ]
+    assert "left out 2 of 8" in errors
+    data = json.loads(cli("table", "fermat", *flags, "--format", "json")[1])
+    assert (data["format"], data["problem"]) == (1, "fermat")
+    assert data["rows"][0] == {
+        "a": 9,
+        "b": 9,
+        "target": 10,
+        "p": "0.6",
+        "exact": "3/5",
+        "double": 0.6,
+    }
+
+
+def test_a_decimal_chance_may_be_read_either_way(cli, verify_file):
+    table = cli("table", "fermat", "--a", 0, "--b", 99, "--target", 100, "-p", "0.1")[1]
+    for result in ("1e-100", repr(0.1**100)):
+        assert (
+            verify_file(f"a,b,K,p,result\n0,99,100,0.1,{result}", "--ulps", 1, problem="fermat")[0]
+            == 0
+        )
+    assert ",1e-100," in table
+
+
+def test_output_is_whole_or_untouched(cli, tmp_path, monkeypatch):
+    target = tmp_path / "vectors.csv"
+    assert cli("table", "new21", "--limit", "17..26", "--output", target) == (0, "", "")
+    before = target.read_text()
+    assert before.count("\n") == 11
+
+    def fill_the_disk(path, *arguments, **options):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    assert cli("table", "new21", "--limit", "1", "--output", target)[0] == 2
+    assert (list(tmp_path.iterdir()), target.read_text()) == ([target], before)
+
+
+@pytest.mark.parametrize(
+    ("solver", "code"),
+    [
+        (f"{SOLVERS}:Solution.new21Game", 0),
+        ("solvers:faulty_window", 1),
+        (f"{SOLVERS}:absent", 2),
+        (f"{SOLVERS}:Solution", 2),
+        ("absent.py:f", 2),
+        ("absent:f", 2),
+        ("window", 2),
+    ],
+)
+def test_exit_codes(cli, solver, code):
+    found, output, _ = cli("verify", "new21", "--solver", solver, "--format", "json")
+    assert found == code
+    assert code == 2 or json.loads(output)["passed"] == (code == 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "verify new21",
+        "verify new21 --results absent.csv",
+        "table",
+        "table new21 --limit 9..1",
+        "table fermat --a 1",
+        "table new21 --limit 0..1e12",
+    ],
+)
+def test_mistakes(cli, line):
+    code, output, errors = cli(*line.split())
+    assert (code, output, errors.count("\n")) == (2, "", 1)

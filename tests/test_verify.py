@@ -1,0 +1,313 @@
+import json
+import math
+import os
+import pickle
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from decimal import Decimal
+from fractions import Fraction
+from itertools import count, product
+
+import mpmath
+import numpy
+import pytest
+import scipy.special
+import scipy.stats
+import solvers
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactprob import Fermat, New21, ParameterError, verify
+from exactprob.problems import INTERFACES
+from exactprob.verification.cases import exact
+
+
+def check(computed, truth, **options):
+    return verify(lambda: computed, lambda: truth, [()], **options).checks[0]
+
+
+def binomial_cdf(k, n, p):
+    return Fermat(k, n - k - 1, n, 1 - p)
+
+
+def test_a_faulty_window_is_caught_at_a_smallest_input():
+    report = verify(solvers.faulty_window, New21)
+    assert not report
+    assert (report.failures[0].inputs, report.failures[0].status) == ((3, 1, 1), "wrong")
+    assert {c.inputs: round(c.computed, 4) for c in report.failures}[100, 17, 10] == -0.1397
+    with pytest.raises(AssertionError) as failure:
+        report.assert_passed()
+    for part in (
+        "FAILED",
+        "limit=3, stop_at=1, max_draw=1",
+        "outside [0, 1]",
+        "verify(faulty_window, New21, [(3, 1, 1)])",
+    ):
+        assert part in str(failure.value)
+
+
+def test_overflow_and_underflow_are_caught_and_shrunk():
+    report = verify(solvers.naive_points, Fermat)
+    statuses = {failure.inputs: failure.status for failure in report.failures}
+    assert (report.failures[0].inputs, report.failures[0].status) == ((0, 0, 516), "raised")
+    assert "OverflowError" in report.failures[0].note
+    assert statuses[0, 724, 900] == "underflow"
+
+
+def test_a_log_that_underflows_or_loses_its_digits_near_one_is_caught():
+    failures = verify(solvers.naive_log_points, Fermat, log=True).failures
+    statuses = {failure.inputs: failure.status for failure in failures}
+    assert statuses[0, 1099, 1100] == statuses[53, 0, 54] == "underflow"
+
+
+def test_the_mended_solvers_pass():
+    verify(solvers.window, New21).assert_passed()
+    verify(solvers.log_points, Fermat, log=True).assert_passed()
+    assert verify(solvers.points, Fermat, ulps=0).max_ulps <= 0.5
+
+
+@pytest.mark.parametrize("interface", INTERFACES, ids=lambda interface: interface.command)
+def test_every_problem_supplies_cases(interface):
+    problem = interface.load()
+    report = verify(lambda *case: float(problem(*exact(case))), problem, ulps=0)
+    assert report.passed
+    assert len(report.checks) > 50
+
+
+def test_cases_have_as_many_parameters_as_the_solver_takes():
+    for solver, length in [
+        (lambda n: 0, 1),
+        (lambda n, k, memo=None: 0, 2),
+        (lambda n, k, w=10: 0, 3),
+    ]:
+        assert {len(c.inputs) for c in verify(solver, New21).checks} == {length}
+
+
+def test_scipy_is_measured_as_mpmath_measures_it():
+    cases = [(3, 10, 0.3), (40, 100, 0.5), (700, 2000, 0.375)]
+    for solver in (
+        scipy.special.bdtr,
+        scipy.stats.binom.cdf,
+        lambda k, n, p: scipy.special.betainc(n - k, k + 1, 1 - p),
+    ):
+        for result in verify(solver, binomial_cdf, cases).checks:
+            k, n, p = result.inputs
+            with mpmath.workdps(60):
+                p = mpmath.mpf(p)
+                truth = mpmath.fsum(
+                    math.comb(n, j) * p**j * (1 - p) ** (n - j) for j in range(k + 1)
+                )
+                ulps = float(abs(result.computed - truth) / math.ulp(float(truth)))
+            assert result.ulps == pytest.approx(ulps, abs=1e-6)
+
+
+def test_a_huge_case_is_measured_against_an_enclosure():
+    case = [(3 * 10**7, 10**8, 0.3)]
+    assert verify(lambda *_: 0.570363, binomial_cdf, case).worst.status == "wrong"
+    assert verify(lambda *_: 0.50004933192745, binomial_cdf, case).passed
+    assert verify(
+        scipy.stats.binom.sf, lambda k, n, p: Fermat(n - k - 1, k, n, p), case, rel=1e-6
+    ).passed
+
+
+@given(
+    st.fractions(Fraction(1, 1000), 1),
+    st.integers(0, 1100),
+    st.sampled_from(["float64", "float32", "float16"]),
+)
+def test_ulps_are_spacings_of_the_format(value, shift, dtype):
+    truth = value / 2 ** (shift % (1 - numpy.finfo(dtype).minexp + 40))
+    nearest = numpy.dtype(dtype).type(float(truth))
+    assert check(nearest, truth, dtype=dtype, ulps=0).status == "ok"
+    held = Fraction(float(nearest))
+    above = numpy.nextafter(nearest, nearest + 1)
+    assert check(above, held, dtype=dtype, ulps=1).ulps == 1
+    assert check(above, held, dtype=dtype, ulps=0.99).status != "ok"
+
+
+def test_the_spacing_just_under_one_is_the_smaller():
+    almost_one = Fermat(0, 0, 10**7, "0.6")
+    assert check(1 - 2**-53, almost_one).ulps == pytest.approx(1)
+    assert check(1.0, almost_one, ulps=0).status == "ok"
+    assert check(0.0, almost_one, log=True).status == "ok"
+    assert check(-1e-300, almost_one, log=True).status != "ok"
+
+
+@pytest.mark.parametrize(
+    ("computed", "truth", "options", "status"),
+    [
+        (0.5 + 1e-10, "1/2", {}, "ok"),
+        (0.5 + 1e-8, "1/2", {}, "inaccurate"),
+        (0.5 + 1e-10, "1/2", {"ulps": 4}, "inaccurate"),
+        (0.51, "1/2", {}, "wrong"),
+        (0.51, "1/2", {"abs": 0.02, "ulps": 1}, "ok"),
+        (0.50001, "1/2", {"dtype": numpy.float32}, "ok"),
+        (1 - (1 - 1e-14), "1e-14", {}, "inaccurate"),
+        (2e-50, "1e-50", {}, "wrong"),
+        (0.0, "1e-118", {}, "underflow"),
+        (0.0, "1e-400", {}, "ok"),
+        (0.0, "1/3", {}, "wrong"),
+        (1e-17, 0, {}, "inaccurate"),
+        (math.inf, 1, {}, "wrong"),
+        (math.nan, 1, {"abs": 1e9}, "nan"),
+        (None, 0, {}, "nan"),
+        ("0.5", "1/2", {}, "nan"),
+        (True, 1, {}, "nan"),
+        *(
+            (x, "1/2", {"ulps": 0}, "ok")
+            for x in (Decimal("0.5"), mpmath.mpf(0.5), sympy.S.Half, numpy.array([0.5]))
+        ),
+        (math.sqrt(0.5), 1 / sympy.sqrt(2), {"ulps": 0}, "ok"),
+        (-math.inf, 0, {"log": True}, "ok"),
+        (-800.0, 0, {"log": True}, "wrong"),
+        (-math.inf, Fraction(1, 2**2000), {"log": True}, "underflow"),
+        (-2000 * math.log(2), Fraction(1, 2**2000), {"log": True}, "ok"),
+        (-1e-100, 1 - Fraction(1, 10**100), {"log": True}, "ok"),
+        (0.0, 1 - Fraction(1, 10**100), {"log": True}, "underflow"),
+    ],
+)
+def test_statuses(computed, truth, options, status):
+    assert check(computed, truth, **options).status == status
+
+
+def test_the_solver_gets_plain_numbers_and_the_reference_exact_ones():
+    seen = []
+    case = (numpy.int32(3), 0.1, sympy.Rational(1, 4), numpy.float32(0.5))
+    verify(lambda *x: seen.append(x), lambda *x: seen.append(x) or 1, [case])
+    assert seen[0] == (3, Fraction(0.1), Fraction(1, 4), Fraction(1, 2))
+    assert [list(map(type, x)) for x in seen] == [
+        [int, Fraction, Fraction, Fraction],
+        [int, float, float, float],
+    ]
+
+
+def test_no_cases_and_exits_never_pass():
+    assert not verify(solvers.window, New21, [])
+    assert verify(lambda n: sys.exit(0), New21, [(1,)]).worst.status == "raised"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((New21, [(1, 1, 0)]), {}, "the reference, not the solver.*max_draw"),
+        ((lambda *_: 1 / 0, [(1, 1, 1)]), {}, "the reference, not the solver.*ZeroDivision"),
+        ((lambda *_: 0.5, [(1, 1, 1)]), {}, "not exact"),
+        ((lambda *_: -1, [(1, 1, 1)]), {"log": True}, "not its log"),
+        ((New21, [(1, 1)]), {}, "does not fit"),
+        ((New21, [(1, 1, math.nan)]), {}, "finite"),
+        ((New21(),), {}, "the class New21"),
+        ((lambda *_: 1,), {}, "cases are needed"),
+        ((New21,), {"ulps": -1}, "ulps"),
+        ((New21,), {"rel": math.nan}, "rel"),
+        ((New21,), {"dtype": "int8"}, "'float32'"),
+        ((New21,), {"timeout": 0}, "timeout"),
+        ((New21,), {"executor": 4}, "executor"),
+    ],
+)
+def test_other_faults_are_not_blamed_on_the_solver(arguments, options, message):
+    with pytest.raises(ParameterError, match=message):
+        verify(solvers.window, *arguments, **options)
+
+
+def troubled(n):
+    if n == 18:
+        time.sleep(60)
+    if n == 20:
+        os._exit(3)
+    return solvers.window(n, 17, 10)
+
+
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_a_hang_or_a_crash_costs_one_case(can_fork, monkeypatch):
+    monkeypatch.setattr("exactprob.verification.isolation._CAN_FORK", can_fork)
+    report = verify(troubled, New21, range(17, 22), timeout=1.5)
+    assert [c.status for c in report.checks] == ["ok", "timeout", "ok", "raised", "ok"]
+
+
+def test_ctrl_c_keeps_the_checks_so_far():
+    def impatient(n):
+        if n == 30:
+            raise KeyboardInterrupt
+        return solvers.window(n, 17, 10)
+
+    report = verify(impatient, New21, count())
+    assert (len(report.checks), report.complete, report.passed) == (30, False, False)
+    assert str(report).startswith("INCOMPLETE")
+
+
+def test_a_long_sweep_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr("exactprob.progress._QUIET_SECONDS", 0)
+    verify(lambda n: 0.0, New21, range(5))
+    assert "verifying" in capsys.readouterr().err
+
+
+def same_report_on(executor):
+    def solver(n, k, w):
+        return 0.0 if n == 9 else 1 / (k - 3)
+
+    for options in ({}, {"timeout": 30}):
+        cases = list(product(range(12), range(5), range(1, 4)))
+        here = verify(solver, New21, cases, **options)
+        assert (
+            verify(solver, New21, iter(cases), executor=executor, **options).to_json()
+            == here.to_json()
+        )
+
+
+@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_a_pool_gives_the_same_report(kind):
+    with kind(2) as executor:
+        same_report_on(executor)
+        with pytest.raises(ParameterError, match="the reference"):
+            verify(solvers.window, New21, [(1, 1, 0)], executor=executor)
+
+
+def test_dask_gives_the_same_report():
+    from distributed import Client, LocalCluster
+
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as client,
+    ):
+        same_report_on(client.get_executor())
+
+
+def test_json_is_strict_and_versioned():
+    results = iter([0.6, math.nan, math.inf])
+    report = verify(lambda n, k: next(results), New21, [(6, 1), (7, 1), (8, 1)])
+    data = json.loads(report.to_json(), parse_constant=pytest.fail)
+    assert (data["format"], data["passed"], data["counts"]) == (
+        1,
+        False,
+        {"ok": 1, "wrong": 1, "nan": 1},
+    )
+    assert (
+        data["checks"][1]
+        == data["smallest_failure"]
+        == {
+            "inputs": [7, 1],
+            "computed": "nan",
+            "expected": "0.7",
+            "exact": "7/10",
+            "ulps": "inf",
+            "status": "nan",
+            "note": "",
+        }
+    )
+    assert pickle.loads(pickle.dumps(report)).to_json() == report.to_json()
+
+
+def test_a_solvers_message_stays_text_in_html():
+    def solver(n):
+        raise ValueError("<script>$x$")
+
+    html = verify(solver, New21, [1])._repr_html_()
+    assert "&lt;script&gt;" in html
+    assert "$x$" not in html
