@@ -13,7 +13,17 @@ import pytest
 import sympy
 from brute_force import fraction, fractions
 
-from exactprob import BetaPrior, Fermat, LonelyCards, New21, ParameterError, Problem, latex
+from exactprob import (
+    BetaPrior,
+    Board,
+    Fermat,
+    LonelyCards,
+    Matching,
+    New21,
+    ParameterError,
+    Problem,
+    latex,
+)
 from exactprob.problems import INTERFACES, interface_of
 
 SCORES = [(a, b) for a, b in product(range(4), repeat=2) if min(a, b) < 3]
@@ -23,9 +33,17 @@ PROBLEMS = [
     *(Fermat(a, b, 3, p) for (a, b), p in product(SCORES[::2], CHANCES)),
     *(Fermat(a, b, 3, p, draw="1/4") for (a, b), p in product(SCORES[1::4], (0, "1/3", "3/4"))),
     *(LonelyCards(r, s) for r, s in product(range(7), range(4)) if r * s <= 6),
+    *(
+        Matching(deck, calls)
+        for deck in ("AAAB", "AAAA", "ABBCC")
+        for calls in ("", "AD", "AAB", "ABBC")
+    ),
+    *(Board(*case) for case in Board._cases() if case[0] in (1, 4, 5)),
 ]
 each_problem = pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
-ONE_OF_EACH = list({type(problem): problem for problem in PROBLEMS[:-3]}.values())
+ONE_OF_EACH = list(
+    {type(problem): problem for problem in PROBLEMS if 0 < float(problem) < 1}.values()
+)
 each_kind = pytest.mark.parametrize("problem", ONE_OF_EACH, ids=repr)
 
 

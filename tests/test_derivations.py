@@ -9,7 +9,7 @@ import sympy
 from sympy import Rational
 from sympy.core.function import AppliedUndef
 
-from exactprob import BetaPrior, Derivation, Fermat, LonelyCards, New21
+from exactprob import BetaPrior, Board, Derivation, Fermat, LonelyCards, Matching, New21
 
 a, b, K, p, d, n, k, W, R, S = sympy.symbols("a b K p d n k W R S")
 
@@ -128,3 +128,15 @@ def test_lonely_cards(ranks, suits, symbolic):
 def test_a_derivation_out_of_reach_ends_in_the_formula():
     problem = LonelyCards(10**9, 4)
     assert problem.derivation().steps[-1].equation.rhs.has(sympy.Sum)
+
+
+@pytest.mark.parametrize("aces", [2, n])
+def test_matching(aces):
+    squares = [(0, 0), (0, 1), (1, 2), (2, 2)]
+    answer = Matching("AABC", "ABB").probability()
+    check_rook_derivation(Matching({"A": aces, "B": 1, "C": 1}, "ABB"), {n: 2}, squares, answer)
+
+
+def test_board():
+    board = Board(5, [(0, 0), (0, 1), (1, 1), (1, 2), (3, 3), (4, 4)])
+    check_rook_derivation(board, {}, board.forbidden, board.probability())

@@ -4,7 +4,19 @@ import subprocess
 import pytest
 import sympy
 
-from exactprob import BetaPrior, Distribution, Fermat, LonelyCards, New21, ParameterError, latex
+from exactprob import (
+    BetaPrior,
+    Board,
+    Distribution,
+    Fermat,
+    LonelyCards,
+    Matching,
+    New21,
+    ParameterError,
+    latex,
+    verify,
+    verify_simulation,
+)
 
 p, x = sympy.symbols("p x")
 LABELS = [
@@ -31,7 +43,15 @@ PROBLEMS = [
     LonelyCards("R", "S"),
     LonelyCards(),
     LonelyCards(10**9, 40),
+    Matching(LABELS[:4] * 2 + ["A"] * 9, LABELS[:3] + ["A"] * 8),
+    Board(60, [(i, (i + step) % 60) for i in range(60) for step in (0, 1)]),
 ]
+
+
+def hostile(n, k, w):
+    raise ValueError(" ".join(LABELS))
+
+
 EXPORTS = {
     **{
         repr(problem)[:60]: lambda p=problem: [p, p.derivation(), *map(p.formula, p.forms)]
@@ -53,6 +73,11 @@ EXPORTS = {
         Fermat(0, 0, 8, p).final_score(),
         Fermat(6, 6, p=BetaPrior("a", "b")).final_score(),
     ],
+    "reports": lambda: [
+        verify(hostile, New21),
+        verify(lambda n: 0.5, New21),
+        verify_simulation(3, 9, 0.5),
+    ],
     "labels": lambda: [Distribution.uniform(LABELS)],
 }
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -70,7 +95,7 @@ def compiled(document, folder):
     ]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert run.returncode == 0, run.stdout[-1500:]
-    assert "Overfull" not in run.stdout, document
+    assert not [line for line in run.stdout.splitlines() if "Overfull" in line]
     return run.stdout
 
 
@@ -143,3 +168,9 @@ def test_display_starts_no_long_computation(monkeypatch):
 def test_what_has_no_latex(bad):
     with pytest.raises(ParameterError, match="latex"):
         latex(bad)
+
+
+@needs_tex
+@pytest.mark.parametrize("problem", ["new21", "fermat", "board"])
+def test_tables_of_vectors_compile(problem, cli, tmp_path):
+    compiled(cli("table", problem, "--standalone")[1], tmp_path)

@@ -9,14 +9,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from exactprob.chain.model import Chain
     from exactprob.derivation import Derivation, Step
     from exactprob.distribution import Distribution
     from exactprob.errors import ExactProbError, ParameterError, TooLargeError
     from exactprob.limits import set_limits
     from exactprob.problem import Problem
+    from exactprob.problems.board.model import Board
     from exactprob.problems.fermat.chances import BetaPrior
     from exactprob.problems.fermat.model import Fermat
     from exactprob.problems.lonely_cards.model import LonelyCards
+    from exactprob.problems.matching.model import Matching
     from exactprob.problems.new21.model import New21
     from exactprob.rendering.document import latex
     from exactprob.verification.check import Check
@@ -28,12 +31,15 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BetaPrior",
+    "Board",
+    "Chain",
     "Check",
     "Derivation",
     "Distribution",
     "ExactProbError",
     "Fermat",
     "LonelyCards",
+    "Matching",
     "New21",
     "ParameterError",
     "Problem",
@@ -49,12 +55,15 @@ __all__ = [
 # Names load on first use, so that `exactprob --help` does not wait for SymPy.
 _HOMES = {
     "BetaPrior": "problems.fermat.chances",
+    "Board": "problems.board.model",
+    "Chain": "chain.model",
     "Check": "verification.check",
     "Derivation": "derivation",
     "Distribution": "distribution",
     "ExactProbError": "errors",
     "Fermat": "problems.fermat.model",
     "LonelyCards": "problems.lonely_cards.model",
+    "Matching": "problems.matching.model",
     "New21": "problems.new21.model",
     "ParameterError": "errors",
     "Problem": "problem",

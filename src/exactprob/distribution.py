@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -11,10 +11,17 @@ from typing import Any
 
 import sympy
 
-from exactprob import limits
-from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.errors import ParameterError, brief
 from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
-from exactprob.outcomes import as_number, at_most, in_order, pairs_of, plain, require_function
+from exactprob.outcomes import (
+    as_number,
+    at_most,
+    in_order,
+    listed,
+    pairs_of,
+    plain,
+    require_function,
+)
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import decimal, label, source, text
 from exactprob.symbolic.fields import divided, raised, times, total
@@ -22,7 +29,6 @@ from exactprob.symbolic.substitution import read_substitution
 
 _SHOWN_ROWS = 30
 _SHOWN_DIGITS = 6
-_MOST_LAZY_OUTCOMES = 2_000_000
 
 
 class Distribution(Mapping[Any, sympy.Expr]):
@@ -65,14 +71,7 @@ class Distribution(Mapping[Any, sympy.Expr]):
         """Give each entry the same chance, so that a repeated outcome is that much likelier."""
         if isinstance(outcomes, Mapping) or not isinstance(outcomes, Iterable):
             raise ParameterError(f"outcomes must be a list or a range, not {brief(outcomes)}")
-        if isinstance(outcomes, Sized):
-            size = _length(outcomes)
-            limits.require(limits.Cost(size * 6e-6, size * 400), "the distribution")
-        else:
-            outcomes = list(islice(outcomes, _MOST_LAZY_OUTCOMES + 1))
-            if len(outcomes) > _MOST_LAZY_OUTCOMES:
-                raise TooLargeError("outcomes may be endless; if they are not, pass a list")
-        counts = Counter(map(plain, outcomes))
+        counts = Counter(map(plain, listed(outcomes, "outcomes")))
         if not counts:
             raise ParameterError("outcomes is empty; give at least one")
         entries = counts.total()
@@ -211,13 +210,6 @@ class Distribution(Mapping[Any, sympy.Expr]):
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self._table(_SHOWN_ROWS).array()}$"
-
-
-def _length(outcomes: Sized) -> float:
-    try:
-        return len(outcomes)
-    except OverflowError:
-        return 1e19
 
 
 def _merged(pairs: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:

@@ -2,17 +2,20 @@
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import sympy
 
-from exactprob.errors import ParameterError, brief
+from exactprob import limits
+from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.numbers.reading import read_number, sign_of
 
+_MOST_LAZY_ITEMS = 2_000_000
 _PLAIN_TYPES = frozenset({int, str, bool, type(None)})
 
 
@@ -36,6 +39,20 @@ def plain(outcome: Any) -> Any:
     if isinstance(outcome, float) and math.isnan(outcome):
         raise ParameterError("NaN cannot be an outcome, state or label, since it equals nothing")
     return outcome
+
+
+def listed(items: Iterable[Any], name: str) -> list[Any]:
+    """Return the items as a list, unless they are too many or endless."""
+    if isinstance(items, Sized):
+        size = 1e19
+        with suppress(OverflowError):
+            size = len(items)
+        limits.require(limits.Cost(size * 4e-6, size * 300), f"reading {name}")
+        return list(items)
+    first = list(islice(items, _MOST_LAZY_ITEMS + 1))
+    if len(first) > _MOST_LAZY_ITEMS:
+        raise TooLargeError(f"{name} may be endless; if it is not, pass a list")
+    return first
 
 
 def pairs_of(source: Any, name: str) -> Iterator[tuple[Any, Any]]:
@@ -74,20 +91,19 @@ def as_number(outcome: Any, job: str) -> sympy.Expr:
 
 def in_order(outcomes: Iterable[Any]) -> list[Any]:
     """Return the outcomes sorted, with None last; as they came, if they have no order."""
-    listed = list(outcomes)
+    given = list(outcomes)
     with suppress(TypeError):
-        return sorted(listed, key=lambda outcome: (outcome is None, outcome))
-    return listed
+        return sorted(given, key=lambda outcome: (outcome is None, outcome))
+    return given
 
 
-def at_most(bound: Any, outcomes: Iterable[Any]) -> Callable[[Any], bool]:
+def at_most(bound: Any, outcomes: Collection[Any]) -> Callable[[Any], bool]:
     """Return an exact test of ``outcome <= bound``."""
-    listed = list(outcomes)
     if isinstance(bound, numbers.Real | sympy.Expr) and bound in (math.inf, -math.inf):
         return lambda outcome: bound == math.inf
-    if not all(map(is_number, listed)):
+    if not all(map(is_number, outcomes)):
         return lambda outcome: _natively_at_most(outcome, bound)
-    if isinstance(bound, float) and any(type(x) is float and x == bound for x in listed):
+    if isinstance(bound, float) and any(type(x) is float and x == bound for x in outcomes):
         limit = _position(bound)
     else:
         limit = read_number(int(bound) if isinstance(bound, bool) else bound, "x")

@@ -24,6 +24,10 @@ class Part(Protocol):
     @property
     def most_rooks(self) -> int: ...
 
+    @property
+    def cost(self) -> Cost:
+        """What all its rook numbers take, where that is more than multiplying them out."""
+
     def rook_numbers(self, count: int) -> Sequence[int | fmpz]:
         """Return the ways to place 0, 1, ... rooks that do not attack: ``count`` at most."""
 
@@ -37,6 +41,7 @@ class Block:
 
     rows: int
     columns: int
+    cost = Cost(0)
 
     @property
     def squares(self) -> int:
@@ -62,6 +67,13 @@ def most_rooks(parts: Parts) -> int:
     return sum(part.most_rooks * times for part, times in parts)
 
 
+def counting_cost(parts: Parts) -> Cost:
+    costs = [part.cost for part, _ in parts]
+    return Cost(
+        sum(cost.seconds for cost in costs), max((cost.memory for cost in costs), default=0)
+    )
+
+
 def expansion_cost(n: int, parts: Parts) -> Cost:
     """Estimate the rook polynomial's expansion and the sum over it."""
     degree = capped(most_rooks(parts))
@@ -73,7 +85,9 @@ def expansion_cost(n: int, parts: Parts) -> Cost:
     is_short_power = len(parts) == 1 and parts[0][0].most_rooks <= 20
     expanding = size * 1e-10 if is_short_power else splitting(size, len(parts)) * 0.6
     summing = degree * 8e-7 + size * 1e-10 + splitting(bits, degree) + limits.gcd(bits)
-    return Cost(expanding + summing, size * (0.3 if is_short_power else 1.2) + bits)
+    counting, memory = counting_cost(parts)
+    memory += size * (0.3 if is_short_power else 1.2) + bits
+    return Cost(counting + expanding + summing, memory)
 
 
 def expand(parts: Parts) -> fmpz_poly:

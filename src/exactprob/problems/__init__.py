@@ -4,7 +4,7 @@ from importlib import import_module
 
 from exactprob.interface import Interface
 
-_PACKAGES = ("new21", "fermat", "lonely_cards")
+_PACKAGES = ("new21", "fermat", "lonely_cards", "matching", "board")
 
 INTERFACES: tuple[Interface, ...] = tuple(
     import_module(f"{__name__}.{package}").INTERFACE for package in _PACKAGES

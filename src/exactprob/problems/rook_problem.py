@@ -127,7 +127,10 @@ class RookProblem(Problem):
 def written_out(parts: rooks.Parts, x: sympy.Expr) -> sympy.Expr:
     """Return the product of the parts' polynomials."""
     terms = limits.capped(sum(part.most_rooks + 1 for part, times in parts if times))
-    limits.require(limits.Cost(terms * SECONDS_PER_SYMPY_TERM), "the rook polynomial")
+    seconds, memory = rooks.counting_cost(parts)
+    limits.require(
+        limits.Cost(seconds + terms * SECONDS_PER_SYMPY_TERM, memory), "the rook polynomial"
+    )
     factors = []
     for part, times in parts:
         numbers = part.rook_numbers(part.most_rooks + 1) if times else ()

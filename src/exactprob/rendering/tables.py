@@ -17,7 +17,10 @@ from exactprob.rendering.widths import PAGE, text_width, width
 Cell: TypeAlias = str | sympy.Expr
 
 _COLUMN_GAP = 2.4
+_NARROW_GAP = 1.2
 _FOOTNOTESIZE = 0.86
+_WIDTH_OF_A_DOUBLE = 28.0
+_NARROWEST = 10.0
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,11 @@ class Table:
 
     def _latex_block(self) -> str:
         """Return a booktabs table that fits the page and breaks across pages."""
-        rows, natural = self._math_rows(PAGE / _FOOTNOTESIZE - _COLUMN_GAP * len(self.header))
-        is_wide = natural + _COLUMN_GAP * len(self.header) > PAGE
+        columns = len(self.header)
+        rows, natural = self._math_rows((PAGE - _NARROW_GAP * columns) / _FOOTNOTESIZE)
+        is_wide = natural + _COLUMN_GAP * columns > PAGE
         lines = [
-            r"\begingroup" + r"\footnotesize" * is_wide,
+            r"\begingroup" + r"\footnotesize\setlength{\tabcolsep}{3pt}" * is_wide,
             rf"\begin{{longtable}}{{{'l' * len(self.header)}}}",
             r"\toprule",
             " & ".join(map(prose, self.header)) + r" \\",
@@ -94,12 +98,12 @@ class Table:
             max([text_width(name), *(width(line) for row in cells for line in row[column])])
             for column, name in enumerate(self.header)
         ]
-        share = _widest_allowed(natural, room)
+        shares = _shares(natural, room)
         rows: list[tuple[str, ...]] = []
         for row, broken in zip(self.rows, cells, strict=True):
             fitted = (
                 lines if max(map(width, lines)) <= share else _cell_lines(cell, share)
-                for cell, lines in zip(row, broken, strict=True)
+                for cell, lines, share in zip(row, broken, shares, strict=True)
             )
             rows += zip_longest(*fitted, fillvalue="")
         return rows, sum(natural)
@@ -111,13 +115,22 @@ def html_text(content: str) -> str:
 
 
 def _cell_lines(cell: Cell, room: float) -> list[str]:
-    return text_lines(cell, room) if isinstance(cell, str) else break_lines(cell, room)
+    if isinstance(cell, str):
+        return text_lines(cell, room)
+    lines = break_lines(cell, room)
+    return text_lines("(omitted)") if cell.is_Rational and width(lines[0]) > room else lines
 
 
-def _widest_allowed(widths: list[float], room: float) -> float:
+def _shares(widths: list[float], room: float) -> list[float]:
+    """Cut the widest columns down. One that a double just fills stays whole, if there is room."""
+    whole = [column for column in widths if column <= _WIDTH_OF_A_DOUBLE]
+    cut = len(widths) - len(whole)
+    spare = (room - sum(whole)) / max(cut, 1)
+    if cut and _NARROWEST <= spare <= _WIDTH_OF_A_DOUBLE:
+        return [column if column <= _WIDTH_OF_A_DOUBLE else spare for column in widths]
     for position, column in enumerate(sorted(widths)):
         share = room / (len(widths) - position)
         if column > share:
-            return share
+            return [min(share, other) for other in widths]
         room -= column
-    return max(widths)
+    return widths

@@ -162,7 +162,7 @@ def _as_double(value: Fraction | float) -> float:
 def _allow_for_printing(
     checks: list[Check], printed: list[Printed], tolerance: Tolerance
 ) -> tuple[list[Check], list[str]]:
-    """Call a failure inaccurate, not wrong, if it is right to the last digit that the file shows."""
+    """Call a failure inaccurate if it is right to the last digit that the file shows."""
     decimals = [number for number in printed if number.digits is not None]
     digits = max((number.digits or 0 for number in decimals), default=0)
     places = max((number.places for number in decimals), default=0)

@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to baselines and peers in one run: ``python -m benchmarks``."""

@@ -1,0 +1,152 @@
+"""Any board, split into independent parts, each with the cheapest way to its rook numbers."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpz, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels import permanents, rooks
+from exactprob.kernels.bands import Band
+from exactprob.kernels.components import strong_components
+from exactprob.limits import Cost
+
+Rows: TypeAlias = tuple[frozenset[int], ...]
+
+_DEEPEST_COMPLEMENT = 20
+
+
+def split(squares: Iterable[tuple[int, int]], depth: int = 0) -> rooks.Parts:
+    """Return the parts that share no row or column, with equal ones counted together."""
+    nodes: dict[int, int] = {}  # Row i is i, and column j is -1 - j.
+    neighbours: list[list[int]] = []
+    for row, column in squares:
+        for line in (row, ~column):
+            if line not in nodes:
+                nodes[line] = len(nodes)
+                neighbours.append([])
+        neighbours[nodes[row]].append(nodes[~column])
+        neighbours[nodes[~column]].append(nodes[row])
+    lines, found = list(nodes), Counter[rooks.Block | Rows]()
+    for part in strong_components(neighbours):
+        ordered = sorted(part, key=lambda node: abs(lines[node]))
+        columns = {node: place for place, node in enumerate(n for n in ordered if lines[n] < 0)}
+        rows = tuple(
+            frozenset(map(columns.__getitem__, neighbours[n])) for n in ordered if lines[n] >= 0
+        )
+        is_full = all(len(row) == len(columns) for row in rows)
+        found[rooks.Block(*sorted((len(rows), len(columns)))) if is_full else rows] += 1
+    return [
+        (key if isinstance(key, rooks.Block) else Shape(key, depth), times)
+        for key, times in found.items()
+    ]
+
+
+class _Way(NamedTuple):
+    cost: Cost
+    run: Callable[[], Sequence[int | fmpz]]
+
+
+class Shape:
+    """A connected board that is not a full rectangle."""
+
+    def __init__(self, rows: Rows, depth: int) -> None:
+        self._rows, self._depth = rows, depth
+        self._width = 1 + max(map(max, rows))
+        self.squares, self.most_rooks = sum(map(len, rows)), min(len(rows), self._width)
+        self._known: list[int] = []
+
+    @property
+    def cost(self) -> Cost:
+        return (
+            Cost(0) if len(self._known) > self.most_rooks else self._best(self.most_rooks + 1).cost
+        )
+
+    def rook_numbers(self, count: int) -> Sequence[int]:
+        count = min(count, self.most_rooks + 1)
+        if len(self._known) < count:
+            way = self._best(count)
+            limits.require(
+                way.cost, f"the rook numbers of a tangled {len(self._rows)} x {self._width} part"
+            )
+            numbers = [int(number) for number in way.run()]
+            self._known = numbers + [0] * (count - len(numbers))
+        return self._known[:count]
+
+    def _best(self, count: int) -> _Way:
+        height, width = len(self._rows), self._width
+        bits = count * math.log2(self.squares)
+        stepping = Cost(height * count * (1e-6 + bits * 1e-10), count * bits)
+        if self._steps is not None:
+            return _Way(stepping, partial(_staircase, self._steps, count))
+        side = max(height, width)
+        ways = [
+            _Way(
+                permanents.cost(side, with_rooks=True),
+                partial(permanents.rook_numbers, side, self._rows),
+            )
+        ]
+        ways += [_Way(band.cost(count), partial(band.rook_numbers, count)) for band in self._bands]
+        if self._complement is not None:
+            inner = rooks.expansion_cost(side, self._complement)
+            cost = Cost(inner.seconds + stepping.seconds, inner.memory + stepping.memory)
+            ways.append(_Way(cost, partial(_from_complement, height, width, self._complement)))
+        memory = limits.current().memory
+        return min(ways, key=lambda way: (way.cost.memory > memory, way.cost.seconds))
+
+    @cached_property
+    def _steps(self) -> list[int] | None:
+        """The rows' lengths, if each row lies within the next longer one."""
+        rows = sorted(self._rows, key=len)
+        return (
+            list(map(len, rows)) if all(short <= long for short, long in pairwise(rows)) else None
+        )
+
+    @cached_property
+    def _bands(self) -> tuple[Band, Band]:
+        columns: list[list[int]] = [[] for _ in range(self._width)]
+        for i, row in enumerate(self._rows):
+            for j in row:
+                columns[j].append(i)
+        return Band(map(frozenset, columns), len(self._rows)), Band(self._rows, self._width)
+
+    @cached_property
+    def _complement(self) -> rooks.Parts | None:
+        area = len(self._rows) * self._width
+        if 3 * self.squares < area or self._depth >= _DEEPEST_COMPLEMENT:
+            return None
+        everything = frozenset(range(self._width))
+        parts = split(
+            ((i, j) for i, row in enumerate(self._rows) for j in everything - row), self._depth + 1
+        )
+        for part, _ in parts:
+            if isinstance(part, Shape) and (len(part._rows), part._width) == (
+                len(self._rows),
+                self._width,
+            ):
+                part._depth = _DEEPEST_COMPLEMENT  # Its complement is this very board.
+        return parts
+
+
+def _staircase(lengths: list[int], count: int) -> list[fmpz]:
+    ways = fmpz_poly([1])
+    for length in lengths:  # With j rooks in the shorter rows, length - j squares are free.
+        ways = (ways + (length * ways - ways.derivative().left_shift(1)).left_shift(1)).truncate(
+            count
+        )
+    return ways.coeffs()
+
+
+def _from_complement(height: int, width: int, complement: rooks.Parts) -> list[fmpz]:
+    """Count the placings on the rectangle that miss the complement, by inclusion-exclusion."""
+    total = fmpz_poly([])
+    for j, number in enumerate(rooks.expand(complement).coeffs()):
+        rest = rooks.Block(height - j, width - j)
+        total += fmpz_poly(rest.rook_numbers(rest.most_rooks + 1)).left_shift(j) * (
+            (-1) ** j * number
+        )
+    return total.coeffs()

@@ -1,0 +1,119 @@
+"""The Matching class."""
+
+import random
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, combinations_with_replacement
+from typing import Any
+
+import sympy
+
+from exactprob import limits
+from exactprob.derivation import Step, step
+from exactprob.errors import ParameterError
+from exactprob.kernels import rooks
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Size
+from exactprob.problem import Game
+from exactprob.problems.matching.counts import Counts
+from exactprob.problems.rook_problem import RookProblem, block_polynomial, dealing
+from exactprob.rendering.text import source
+from exactprob.symbolic.names import Names
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Matching(RookProblem):
+    """Deal a shuffled ``deck``, one card for each of the ``calls``.
+
+    The probability is that no card has the label called. Both are labels of any kind, or
+    ``{label: count}``. There may be fewer calls than cards, and their order makes no difference.
+
+    >>> Matching("BANANA", "BANANA").probability()
+    1/20
+    """
+
+    deck: Counts
+    calls: Counts
+
+    def __init__(self, deck: Iterable[Any], calls: Iterable[Any]) -> None:
+        vars(self).update(deck=Counts(deck, "deck"), calls=Counts(calls, "calls"))
+        cards, called = self.deck.total(), self.calls.total()
+        if sympy.S(cards - called).is_negative:
+            raise ParameterError(
+                f"calls has {source(called)} calls, but deck has {source(cards)} cards; "
+                "call fewer, or add cards"
+            )
+
+    def _sizes(self) -> list[Size]:
+        return [*self.deck.values(), *self.calls.values()]
+
+    def _side(self) -> Size:
+        return self.deck.total()
+
+    def _blocks(self) -> Counter[tuple[Size, Size]]:
+        return Counter(
+            (count, self.deck[label]) for label, count in self.calls.items() if label in self.deck
+        )
+
+    def _parts(self) -> rooks.Parts:
+        return [(rooks.Block(*block), times) for block, times in self._blocks().items()]
+
+    def _certain_matches(self) -> int | None:
+        blocks = self._blocks()
+        if len(self.deck) == 1 or not blocks:
+            return sum(calls for calls, _ in blocks)
+        return None
+
+    def _evident(self) -> Ratio | None:
+        side = self._side()
+        has_too_few_others = any(calls + cards > side for calls, cards in self._blocks())
+        return (0, 1) if has_too_few_others else super()._evident()
+
+    def _polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
+        blocks = self._blocks()
+        limits.require(limits.Cost(len(blocks) * 2e-3), "the formula")
+        return sympy.Mul(
+            *(block_polynomial(*block, x, i) ** times for block, times in blocks.items())
+        )
+
+    def _board_steps(
+        self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
+    ) -> Iterator[Step]:
+        yield step(
+            board,
+            self._polynomial(x, i),
+            "With no more calls than cards, each label's cards and calls make a rectangle of "
+            "matches apart from the others, so the rook polynomial is the product of theirs.",
+        )
+
+    def _game(self, generator: random.Random) -> Game:
+        cards, calls = list(self.deck), list(self.calls)
+        card_ends, call_ends = (
+            list(accumulate(counts.values())) for counts in (self.deck, self.calls)
+        )
+
+        def is_match(place: int, card: int) -> bool:
+            return bool(
+                calls[bisect_right(call_ends, place)] == cards[bisect_right(card_ends, card)]
+            )
+
+        return dealing(generator, self._side(), self.calls.total(), is_match)
+
+    @classmethod
+    def _cases(cls) -> Iterator[tuple[Any, ...]]:
+        def words(letters: str, longest: int) -> list[str]:
+            lengths = range(1, longest + 1)
+            return [
+                "".join(word) for n in lengths for word in combinations_with_replacement(letters, n)
+            ]
+
+        yield from ((deck, calls) for deck in words("ABC", 5) for calls in words("ABD", len(deck)))
+        suit = "A23456789TJQK"
+        yield from [
+            ("MISSISSIPPI",) * 2,
+            (suit * 4, suit),
+            (suit * 4 + "XX", suit * 4),
+            (suit * 16,) * 2,
+        ]
