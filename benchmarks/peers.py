@@ -40,11 +40,11 @@ def storm(module: str, query: str, *, head: str = "") -> Any:
         path = Path(folder, "model.pm")
         path.write_text(f"dtmc\n{head}\nmodule game\n{module}\nendmodule\n")
         program = stormpy.parse_prism_program(str(path))
-    properties = stormpy.parse_properties_for_prism_program(query, program)
-    build = stormpy.build_parametric_model if head else stormpy.build_sparse_exact_model
+    properties = stormpy.parse_properties(query, program)
+    build = stormpy.build_model[stormpy.RationalFunction if head else stormpy.Rational]
     model = build(program, properties)
     result = stormpy.model_checking(model, properties[0], only_initial_states=True)
-    return result.at(model.initial_states[0])
+    return result.get_value(model.initial_states[0])
 
 
 def storm_new21(n: int, k: int, w: int) -> Fraction:
@@ -79,4 +79,6 @@ def storm_ruin(start: int, goal: int) -> Callable[[Fraction], Fraction]:
     )
     formula = storm(module, f"P=? [F n = {goal}]", head="const double p;")
     (p,) = formula.gather_variables()
-    return lambda value: Fraction(str(formula.evaluate({p: stormpy.RationalRF(str(value))})))
+    return lambda value: Fraction(
+        str(formula.evaluate({p: stormpy.RationalFunctionCoefficient(str(value))}))
+    )

@@ -79,6 +79,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # Hidden, or type checkers would accept any misspelt name.
 
     def __getattr__(name: str) -> object:
+        if name == "plot":
+            return import_module("exactprob.plot")
         if name not in _HOMES:
             raise AttributeError(f"module 'exactprob' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"exactprob.{_HOMES[name]}"), name)

@@ -15,6 +15,16 @@ class TooLargeError(ExactProbError):
     """A job would pass a limit on time, memory or states. See :func:`set_limits`."""
 
 
+class MissingExtraError(ExactProbError, ImportError):
+    """An optional package is not installed."""
+
+    def __init__(self, package: str, extra: str) -> None:
+        super().__init__(
+            f'this needs {package}: run pip install ".[{extra}]" in the folder of exactprob '
+            f"(the extra exactprob[{extra}]), or pip install {package}"
+        )
+
+
 class _Brief(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()

@@ -89,19 +89,7 @@ class Problem(ABC):
 
     def simulate(self, trials: int, *, seed: int | None = None) -> int:
         """Play the game ``trials`` times and return the number of wins."""
-        games = read_count(trials, "trials")
-        if isinstance(seed, bool) or not isinstance(seed, numbers.Integral | None):
-            raise ParameterError(f"seed must be an integer or None, not {brief(seed)}")
-        self._require_numbers("simulate", self._expressions())
-        play, cost = self._game(random.Random(None if seed is None else int(seed)))
-        limits.require(cost._replace(seconds=cost.seconds * limits.capped(games)), "the simulation")
-        wins, batch = 0, int(0.05 / (cost.seconds + 1e-7)) + 1
-        with Progress("the simulation", "games", games) as progress:
-            for start in range(0, games, batch):
-                count = min(batch, games - start)
-                wins += sum(play() for _ in range(count))
-                progress.advance(count)
-        return wins
+        return self._running_wins([read_count(trials, "trials")], seed)[0]
 
     # A problem is a frozen dataclass with these methods.
 
@@ -147,6 +135,24 @@ class Problem(ABC):
         return not self._symbols(self._expressions())
 
     # What is built on those.
+
+    def _running_wins(self, counts: list[int], seed: int | None) -> list[int]:
+        """Return the wins after each of these rising numbers of games."""
+        if isinstance(seed, bool) or not isinstance(seed, numbers.Integral | None):
+            raise ParameterError(f"seed must be an integer or None, not {brief(seed)}")
+        self._require_numbers("simulate", self._expressions())
+        play, cost = self._game(random.Random(None if seed is None else int(seed)))
+        limits.require(
+            cost._replace(seconds=cost.seconds * limits.capped(counts[-1])), "the simulation"
+        )
+        tallies, wins, played = [], 0, 0
+        with Progress("the simulation", "games", counts[-1]) as progress:
+            for count in counts:
+                while batch := min(count - played, int(0.05 / (cost.seconds + 1e-7)) + 1):
+                    wins, played = wins + sum(play() for _ in range(batch)), played + batch
+                    progress.advance(batch)
+                tallies.append(wins)
+        return tallies
 
     def _has_numeric_sizes(self) -> bool:
         return all(type(size) is int for size in self._sizes())

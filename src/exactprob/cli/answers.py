@@ -44,6 +44,14 @@ class Answer:
     def written(self, output_format: str) -> str:
         return {"text": self._text, "json": self._json, "latex": self._latex}[output_format]()
 
+    def draw(self, plot: Any, ax: Any) -> None:
+        first = self.interface.distributions[0]
+        name = (self.options["distribution"] or first).replace("-", "_")
+        chances = self.extras.get("distribution") or getattr(self.problem, name)()
+        self.problem._require_numbers("--plot", self.problem._expressions())
+        plot.distribution(chances, self.problem._is_win if name == first else None, ax=ax)
+        ax.set_xlabel(name.replace("_", " "))
+
     def _exact(self, *, is_abbreviated: bool) -> sympy.Expr | None:
         """Return the exact answer, or None if it is out of reach and something else was asked."""
         method = self.options["method"]

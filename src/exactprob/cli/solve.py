@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from exactprob.cli import options as shared
+from exactprob.cli.pictures import plot_option, save_plot
 from exactprob.interface import Interface, Parameter
 
 
@@ -16,7 +17,10 @@ def problem_command(interface: Interface) -> click.Command:
 
         with shared.chosen_limits(options):
             answer = Answer(interface, interface.load()(**arguments), options)
-            click.echo(answer.written(output_format))
+            written = answer.written(output_format)
+            if options["plot"] is not None:
+                save_plot(options["plot"], answer.draw)
+        click.echo(written)
 
     usage = " ".join(f"[{parameter.name.upper()}]" for parameter in interface.positional)
     flags: list[click.Parameter] = [click.Argument(["values"], nargs=-1, metavar=usage)]
@@ -66,6 +70,7 @@ def _output_options(interface: Interface) -> list[click.Option]:
         ),
         shared.format_option("text", "json", "latex"),
         shared.standalone_option(),
+        plot_option("the distribution"),
     ]
 
 

@@ -10,6 +10,7 @@ import click
 
 from exactprob.cli import options as shared
 from exactprob.cli.files import emit, warn
+from exactprob.cli.pictures import plot_option, save_plot
 from exactprob.cli.solvers import load_solver
 from exactprob.errors import ExactProbError
 from exactprob.interface import Interface
@@ -43,6 +44,8 @@ def _verify(problem: str, **options: Any) -> int:
         emit(latex(report, standalone=options["standalone"]), options["output"])
     else:
         emit(report.to_json() if output_format == "json" else str(report), options["output"])
+    if options["plot"] is not None:
+        save_plot(options["plot"], lambda plot, ax: plot.report(report, ax=ax))
     if not report.complete:
         raise click.Abort
     return 0 if report.passed else _FAILED
@@ -97,6 +100,7 @@ verify_command = click.Command(
         ),
         shared.format_option("text", "json", "latex"),
         shared.standalone_option(),
+        plot_option("the errors"),
         _output_option(),
         *shared.limit_options(),
     ],

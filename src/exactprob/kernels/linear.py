@@ -145,10 +145,7 @@ def _substitute(target: Row, pivot: int, row: Row) -> None:
 
 def _is_dense(fill: int, remaining: int) -> bool:
     """Tell whether one more sparse step would cost more than it saves the dense solver."""
-    return remaining >= _SMALLEST_DENSE and fill > DENSE * remaining
-
-
-DENSE = 1.0
+    return remaining >= _SMALLEST_DENSE and fill > 2 * remaining
 
 
 def _solve_dense(system: dict[int, Row]) -> dict[int, fmpq]:
@@ -156,7 +153,7 @@ def _solve_dense(system: dict[int, Row]) -> dict[int, fmpq]:
     bits = sum(max(a.height_bits() for a in row.values()) for row in system.values()) + size
     cells = float(size) ** 2
     cost = limits.Cost(
-        cells * (size * 2e-9 + bits * 1e-9 * (1 + bits / size / 200)), cells * (100 + bits / size)
+        cells * (size * 1e-9 + bits * 1e-10 * (1 + bits / size / 200)), cells * (100 + bits / size)
     )
     limits.require(cost, f"solving {size:,} interlinked states")
     place = {i: position for position, i in enumerate(system)}

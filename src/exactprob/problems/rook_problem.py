@@ -30,6 +30,7 @@ class RookProblem(Problem):
 
     methods: tuple[str, ...] = ("rook",)
     forms: tuple[str, ...] = ("inclusion_exclusion",)
+    _axis_names = ("card", "place in the deal")
 
     def matches(self) -> Distribution:
         """Return the distribution of the number of matches."""
@@ -56,6 +57,10 @@ class RookProblem(Problem):
 
     @abstractmethod
     def _parts(self) -> rooks.Parts: ...
+
+    @abstractmethod
+    def _matcher(self) -> Callable[[int, int], bool]:
+        """Return the test of whether a row and a column, from 0, make a forbidden square."""
 
     @abstractmethod
     def _polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
@@ -120,6 +125,25 @@ class RookProblem(Problem):
             "negative.",
         )
 
+    def _dealt(self) -> Size:
+        """Return how many rows, from the first, can hold a match."""
+        return self._side()
+
+    def _game(self, generator: random.Random) -> Game:
+        side, dealt, is_match = self._side(), self._dealt(), self._matcher()
+
+        def play() -> bool:
+            moved: dict[int, int] = {}  # A Fisher-Yates shuffle that stores only what it moved.
+            for place in range(dealt):
+                pick = generator.randrange(place, side)
+                if is_match(place, moved.get(pick, pick)):
+                    return False
+                moved[pick] = moved.pop(place, place)
+            return True
+
+        size = limits.capped(dealt)
+        return Game(play, limits.Cost(3e-7 * (size + 1), 100 * size))
+
     def _is_win(self, outcome: Any) -> bool:
         return bool(outcome == 0)
 
@@ -149,21 +173,3 @@ def block_polynomial(rows: Size, columns: Size, x: sympy.Expr, i: sympy.Symbol) 
     if type(rows) is type(columns) is int and min(rows, columns) <= _LARGEST_WRITTEN_BLOCK:
         return written_out([(rooks.Block(rows, columns), 1)], x)
     return block_sum(rows, columns, x, i)
-
-
-def dealing(
-    generator: random.Random, side: int, dealt: int, is_match: Callable[[int, int], bool]
-) -> Game:
-    """Return the game of dealing ``dealt`` of ``side`` cards, until ``is_match(place, card)``."""
-
-    def play() -> bool:
-        moved: dict[int, int] = {}  # A Fisher-Yates shuffle that stores only the cards it moved.
-        for place in range(dealt):
-            pick = generator.randrange(place, side)
-            if is_match(place, moved.get(pick, pick)):
-                return False
-            moved[pick] = moved.pop(place, place)
-        return True
-
-    size = limits.capped(dealt)
-    return Game(play, limits.Cost(3e-7 * (size + 1), 100 * size))

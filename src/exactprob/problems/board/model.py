@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -18,8 +18,7 @@ from exactprob.kernels import boards, permanents, rooks
 from exactprob.numbers.ratios import Ratio, reduced
 from exactprob.numbers.reading import Number, read_count
 from exactprob.outcomes import listed
-from exactprob.problem import Game
-from exactprob.problems.rook_problem import RookProblem, dealing, written_out
+from exactprob.problems.rook_problem import RookProblem, written_out
 from exactprob.symbolic.names import Names
 
 
@@ -37,6 +36,7 @@ class Board(RookProblem):
     forbidden: tuple[tuple[int, int], ...]
 
     methods = ("rook", "permanent")
+    _axis_names = ("column", "row")
 
     def __init__(self, size: Number, forbidden: Iterable[tuple[int, int]]) -> None:
         side = read_count(size, "size")
@@ -93,11 +93,9 @@ class Board(RookProblem):
             "product over the parts that share no row or column.",
         )
 
-    def _game(self, generator: random.Random) -> Game:
+    def _matcher(self) -> Callable[[int, int], bool]:
         squares = set(self.forbidden)
-        return dealing(
-            generator, self.size, self.size, lambda row, column: (row, column) in squares
-        )
+        return lambda row, column: (row, column) in squares
 
     @classmethod
     def _cases(cls) -> Iterator[tuple[Any, ...]]:

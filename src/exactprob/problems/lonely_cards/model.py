@@ -1,7 +1,7 @@
 """The LonelyCards class."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -15,8 +15,7 @@ from exactprob.kernels import rooks
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_size
 from exactprob.numbers.writing import rational
-from exactprob.problem import Game
-from exactprob.problems.rook_problem import RookProblem, block_polynomial, block_sum, dealing
+from exactprob.problems.rook_problem import RookProblem, block_polynomial, block_sum
 from exactprob.rendering.text import text
 from exactprob.symbolic.inert import factorial, laguerre
 from exactprob.symbolic.names import Names
@@ -122,9 +121,9 @@ class LonelyCards(RookProblem):
         )
         yield closed
 
-    def _game(self, generator: random.Random) -> Game:
-        ranks, cards = self.ranks, self._side()
-        return dealing(generator, cards, cards, lambda place, card: (place - card) % ranks == 0)
+    def _matcher(self) -> Callable[[int, int], bool]:
+        ranks, suits = self.ranks, self.suits
+        return lambda place, card: place % ranks == card // suits
 
     @classmethod
     def _cases(cls) -> Iterator[tuple[Any, ...]]:

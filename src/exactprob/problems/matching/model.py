@@ -1,9 +1,8 @@
 """The Matching class."""
 
-import random
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, combinations_with_replacement
 from typing import Any
@@ -16,9 +15,8 @@ from exactprob.errors import ParameterError
 from exactprob.kernels import rooks
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
-from exactprob.problem import Game
 from exactprob.problems.matching.counts import Counts
-from exactprob.problems.rook_problem import RookProblem, block_polynomial, dealing
+from exactprob.problems.rook_problem import RookProblem, block_polynomial
 from exactprob.rendering.text import source
 from exactprob.symbolic.names import Names
 
@@ -88,7 +86,10 @@ class Matching(RookProblem):
             "matches apart from the others, so the rook polynomial is the product of theirs.",
         )
 
-    def _game(self, generator: random.Random) -> Game:
+    def _dealt(self) -> Size:
+        return self.calls.total()
+
+    def _matcher(self) -> Callable[[int, int], bool]:
         cards, calls = list(self.deck), list(self.calls)
         card_ends, call_ends = (
             list(accumulate(counts.values())) for counts in (self.deck, self.calls)
@@ -99,7 +100,7 @@ class Matching(RookProblem):
                 calls[bisect_right(call_ends, place)] == cards[bisect_right(card_ends, card)]
             )
 
-        return dealing(generator, self._side(), self.calls.total(), is_match)
+        return is_match
 
     @classmethod
     def _cases(cls) -> Iterator[tuple[Any, ...]]:

@@ -1,0 +1,128 @@
+"""Simulations and solvers beside the exact answer."""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from exactprob import limits
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.reading import read_choice, read_count
+from exactprob.plot import style
+from exactprob.problem import Problem
+from exactprob.verification.report import Report
+from exactprob.verification.simulation import clopper_pearson
+
+_CHECKPOINTS = 60
+_OFF_THE_SCALE = 1e24
+_MARKS = {
+    "ok": (style.SKY, "."),
+    "inaccurate": (style.ORANGE, "o"),
+    "wrong": (style.VERMILION, "x"),
+    "underflow": (style.PURPLE, "v"),
+    "nan": (style.GREEN, "s"),
+    "raised": (style.BLACK, "^"),
+    "timeout": (style.BLUE, "D"),
+}
+
+
+def simulation(
+    problem: Problem, trials: int = 10_000, *, seed: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the share of simulated wins as the games add up, with its 95% confidence band."""
+    style.require_kind(problem, Problem, "a problem, such as New21()")
+    total, exact = read_count(trials, "trials", 1), float(problem)
+    first = max(1, total // 300)
+    counts = sorted(
+        {
+            round(first * (limits.capped(total) / first) ** (i / _CHECKPOINTS))
+            for i in range(_CHECKPOINTS)
+        }
+        | {total}
+    )
+    wins = problem._running_wins(counts, seed)
+    low, high = zip(
+        *(clopper_pearson(*pair, 0.05) for pair in zip(wins, counts, strict=True)), strict=True
+    )
+    ax = style.labelled_axes(ax, "games played", "share of games won")
+    ax.fill_between(
+        counts, low, high, color=style.SKY, alpha=0.35, linewidth=0, label="95% confidence"
+    )
+    ax.plot(
+        counts,
+        [won / count for won, count in zip(wins, counts, strict=True)],
+        color=style.BLUE,
+        label="simulated",
+    )
+    ax.axhline(exact, color=style.VERMILION, linestyle="--", label=f"exact: {exact:.6g}")
+    ax.set_xscale("log")
+    ax.legend(frameon=False)
+    return ax
+
+
+def report(result: Report, against: int | str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw each check's error in ulps against one input, given by its name or its place.
+
+    Without ``against``, that is the numeric input with the most distinct values. Checks with no
+    number, or more than 1e24 ulps off, stand along the top.
+    """
+    style.require_kind(result, Report, "the Report from verify")
+    place = _input_place(result, against)
+    names = result._input_names()
+    name = "case" if place is None else names[place] if place < len(names) else f"input {place}"
+    ax = style.labelled_axes(ax, name, "error in ulps")
+    x = [
+        i if place is None else limits.capped(c.inputs[place]) for i, c in enumerate(result.checks)
+    ]
+    highest = max([1, *(check.ulps for check in result.checks if check.ulps < _OFF_THE_SCALE)])
+    ax.set_yscale("symlog", linthresh=1, linscale=1 + math.log10(highest) / 8)
+    for status, (colour, marker) in _MARKS.items():
+        points = [
+            (at, check.ulps)
+            for at, check in zip(x, result.checks, strict=True)
+            if check.status == status
+        ]
+        finite = [(at, ulps) for at, ulps in points if ulps < _OFF_THE_SCALE]
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "linestyle": "",
+            "markersize": 5,
+            "clip_on": False,
+        }
+        if points:
+            ax.plot(
+                [at for at, _ in finite],
+                [y for _, y in finite],
+                label=f"{status} ({len(points):,})",
+                **look,
+            )
+        if endless := [at for at, ulps in points if ulps >= _OFF_THE_SCALE]:
+            ax.plot(endless, [1] * len(endless), transform=ax.get_xaxis_transform(), **look)
+    ax.set_ylim(0, 2 * highest**1.1)
+    if x and min(x) >= 0 and max(x) > 50 * max(sorted(x)[len(x) // 2], 1):
+        ax.set_xscale("symlog", linthresh=10)
+        ax.set_xlim(-0.5, 1.3 * max(x))
+    if x:
+        ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def _input_place(result: Report, against: int | str | None) -> int | None:
+    columns = list(zip(*(check.inputs for check in result.checks), strict=False))
+    numeric = [
+        i for i, column in enumerate(columns) if all(isinstance(x, int | float) for x in column)
+    ]
+    if against is None:
+        return max(numeric, key=lambda place: len(set(columns[place])), default=None)
+    names = result._input_names()
+    place = (
+        names.index(read_choice(against, "against", names))
+        if isinstance(against, str) and names
+        else against
+    )
+    if not isinstance(place, int) or place not in numeric:
+        raise ParameterError(
+            f"against must be one of the numeric inputs {numeric}, not {brief(against)}"
+        )
+    return place

@@ -1,0 +1,92 @@
+"""Chances along one axis."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
+from fractions import Fraction
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from exactprob.distribution import Distribution
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.evaluation import real_of
+from exactprob.numbers.reading import read_choice, read_number
+from exactprob.numbers.rounding import round_to_double
+from exactprob.outcomes import listed, require_function
+from exactprob.plot import style
+from exactprob.problem import Problem
+from exactprob.rendering.text import decimal, label
+
+_MOST_BARS = 300
+_MOST_MARKERS = 40
+
+
+def distribution(
+    chances: Distribution, event: Callable[[Any], object] | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a bar for each outcome, and shade those for which ``event`` is true."""
+    style.require_kind(chances, Distribution, "a Distribution, such as New21().final_score()")
+    if any(chance.free_symbols for chance in chances.values()):
+        raise ParameterError("a plot needs numbers for its chances; put them in with .subs(...)")
+    outcomes, heights = list(chances), [round_to_double(real_of(c)) for c in chances.values()]
+    is_counted = all(type(x) is int and abs(x) < 2**50 for x in outcomes)
+    is_counted = is_counted and outcomes[-1] - outcomes[0] < 10 * len(outcomes)
+    places = outcomes if is_counted else list(range(len(outcomes)))
+    groups: list[tuple[list[int], str, str]] = [(list(range(len(outcomes))), style.BLUE, "")]
+    if event is not None:
+        require_function(event, "event")
+        inside = [bool(event(outcome)) for outcome in outcomes]
+        title = f"event: {decimal(chances.probability(event), 4)}"
+        groups = [
+            ([i for i, is_in in enumerate(inside) if is_in == wanted], colour, name)
+            for wanted, colour, name in ((True, style.BLUE, title), (False, style.GREY, "the rest"))
+        ]
+    ax = style.labelled_axes(ax, "outcome", "probability")
+    for members, colour, name in groups:
+        x, y = [places[i] for i in members], [heights[i] for i in members]
+        if len(outcomes) > _MOST_BARS:
+            ax.vlines(x, 0, y, color=colour, label=name)
+        elif members:
+            ax.bar(x, y, color=colour, label=name)
+    if is_counted:
+        style.whole_ticks(ax.xaxis)
+    else:
+        style.text_ticks(ax, list(map(label, outcomes)))
+    if event is not None:
+        ax.margins(y=0.15)
+        ax.legend(frameon=False, ncols=2, loc="upper right")
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def probability(
+    problem: Problem, parameter: str, values: Iterable[Any], *, ax: Axes | None = None
+) -> Axes:
+    """Draw the problem's probability as the named parameter runs through ``values``.
+
+    A float is only a place on the axis here, so any will do, such as those of ``numpy.linspace``.
+    """
+    style.require_kind(problem, Problem, "a problem, such as New21()")
+    dataclass: Any = problem
+    name = read_choice(parameter, "parameter", [field.name for field in fields(dataclass)])
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ParameterError(f"values must be a list or a range, not {brief(values)}")
+    numbers = [
+        read_number(Fraction(x) if isinstance(x, float) and x - x == 0 else x, name)
+        for x in listed(values, "values")
+    ]
+    heights = [float(replace(dataclass, **{name: number})) for number in numbers]
+    ax = style.labelled_axes(ax, name, "probability")
+    colours = style.BLUE, style.ORANGE, style.GREEN, style.VERMILION, style.PURPLE, style.SKY
+    are_whole = all(number.is_Integer for number in numbers)
+    marker = "o" if are_whole and len(numbers) <= _MOST_MARKERS else None
+    ax.plot(
+        list(map(float, numbers)),
+        heights,
+        color=colours[len(ax.lines) % len(colours)],
+        marker=marker,
+        markersize=4,
+    )
+    if are_whole:
+        style.whole_ticks(ax.xaxis)
+    return ax

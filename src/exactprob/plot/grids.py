@@ -1,0 +1,88 @@
+"""Tables and boards."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from exactprob import limits
+from exactprob.errors import ParameterError, TooLargeError
+from exactprob.numbers.reading import Number, read_count
+from exactprob.plot import style
+from exactprob.problems.fermat.chances import BetaPrior, read_chances
+from exactprob.problems.fermat.model import Fermat
+from exactprob.problems.rook_problem import RookProblem
+
+_LARGEST_BOARD = 2000
+_LARGEST_RULED_BOARD = 60
+_LARGEST_WRITTEN_TABLE = 20
+_FONT_POINTS = 7.0
+
+
+def scores(
+    target: int = 10, p: Number | BetaPrior = "1/2", *, draw: Number = 0, ax: Axes | None = None
+) -> Axes:
+    """Draw Fermat's chance at every score as a heat map, with the fractions that fit."""
+    size = read_count(target, "target", 1)
+    if isinstance(p, Iterable) and not isinstance(p, str):
+        raise ParameterError("p must be one chance or a BetaPrior: a schedule belongs to one score")
+    limits.require(
+        limits.Cost(limits.capped(size) ** 2 * (1e-4 + limits.capped(size) * 1e-6)),
+        "the table of scores",
+    )
+    chance = read_chances(p)
+    table = [[Fermat(a, b, size, chance, draw=draw) for a in range(size)] for b in range(size)]
+    values = [list(map(float, row)) for row in table]
+    ax = style.labelled_axes(ax, "Fermat's wins", "Pascal's wins", (6.4, 5.4))
+    image = ax.imshow(values, origin="lower", cmap="cividis", vmin=0, vmax=1)
+    ax.figure.colorbar(image, ax=ax, label="Fermat's chance to take the match")
+    style.whole_ticks(ax.xaxis, ax.yaxis)
+    cell_points = min(ax.bbox.width, ax.bbox.height) * 72 / ax.figure.dpi / size
+    for a, b in product(range(size if size <= _LARGEST_WRITTEN_TABLE else 0), repeat=2):
+        exact = table[b][a].probability()
+        if (
+            exact.is_Rational
+            and exact.q < 10 ** int(cell_points / (0.66 * _FONT_POINTS))
+            and cell_points > 2.4 * _FONT_POINTS
+        ):
+            ax.text(
+                a,
+                b,
+                str(exact) if exact.q == 1 else rf"$\dfrac{{{exact.p}}}{{{exact.q}}}$",
+                color="black" if values[b][a] > 0.55 else "white",
+                fontsize=min(
+                    13,
+                    max(_FONT_POINTS, cell_points / 5.5),
+                    cell_points / (0.66 * len(str(exact.q))),
+                ),
+                ha="center",
+                va="center",
+            )
+    return ax
+
+
+def board(problem: RookProblem, *, ax: Axes | None = None) -> Axes:
+    """Draw the forbidden squares of a ``LonelyCards``, a ``Matching`` or a ``Board``."""
+    style.require_kind(problem, RookProblem, "a LonelyCards, a Matching or a Board")
+    problem._require_numbers("a plot", problem._sizes())
+    side, dealt, is_match = problem._side(), problem._dealt(), problem._matcher()
+    if side > _LARGEST_BOARD:
+        raise TooLargeError(
+            f"a board of more than {_LARGEST_BOARD:,} columns is too fine to draw; draw a "
+            "smaller one"
+        )
+    ax = style.labelled_axes(ax, *problem._axis_names, (4.8, 4.8))
+    if not dealt:
+        return ax
+    squares = [[is_match(row, column) for column in range(side)] for row in range(dealt)]
+    ax.imshow(squares, cmap=ListedColormap(["#F2F2F2", style.BLUE]), vmin=0, vmax=1)
+    if side <= _LARGEST_RULED_BOARD:
+        ax.vlines(
+            [x + 0.5 for x in range(side - 1)], -0.5, dealt - 0.5, color="white", linewidth=0.8
+        )
+        ax.hlines(
+            [y + 0.5 for y in range(dealt - 1)], -0.5, side - 0.5, color="white", linewidth=0.8
+        )
+    style.whole_ticks(ax.xaxis, ax.yaxis)
+    return ax

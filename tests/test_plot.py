@@ -1,0 +1,156 @@
+import subprocess
+import sys
+from fractions import Fraction
+
+import matplotlib
+import numpy
+import pytest
+import solvers
+from matplotlib import pyplot
+
+from exactprob import (
+    Board,
+    Distribution,
+    Fermat,
+    LonelyCards,
+    Matching,
+    New21,
+    ParameterError,
+    plot,
+    verify,
+)
+
+matplotlib.use("agg")
+
+PLOTS = {
+    "counts": lambda **ax: plot.distribution(
+        New21().final_score(), lambda score: score <= 21, **ax
+    ),
+    "labels": lambda **ax: plot.distribution(
+        Distribution.uniform([r"$\bad{$", None, (1, 2)]), **ax
+    ),
+    "many": lambda **ax: plot.distribution(
+        Distribution.uniform(range(5000)), lambda x: False, **ax
+    ),
+    "curve": lambda **ax: plot.probability(Fermat(9, 5), "p", numpy.linspace(0, 1, 7), **ax),
+    "scores": lambda **ax: plot.scores(**ax),
+    "board": lambda **ax: plot.board(Matching("AABC", "AB"), **ax),
+    "empty board": lambda **ax: plot.board(LonelyCards(0, 4), **ax),
+    "simulation": lambda **ax: plot.simulation(LonelyCards(), 500, seed=1, **ax),
+    "report": lambda **ax: plot.report(verify(solvers.faulty_window, New21), "stop_at", **ax),
+    "empty report": lambda **ax: plot.report(verify(solvers.window, New21, []), **ax),
+}
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_draws_on_given_or_new_axes_with_labels(name):
+    given = pyplot.figure().add_subplot()
+    assert PLOTS[name](ax=given) is given
+    new = PLOTS[name]()
+    new.figure.canvas.draw()
+    assert new.get_xlabel()
+    assert new.get_ylabel()
+
+
+def test_an_event_is_shaded():
+    won, lost = PLOTS["counts"]().containers
+    assert sum(won.datavalues) == pytest.approx(float(New21()))
+    assert [round(bar.get_center()[0]) for bar in lost] == [22, 23, 24, 25, 26]
+
+
+def test_a_curve_has_the_exact_values():
+    x, y = PLOTS["curve"]().lines[0].get_data()
+    assert y == pytest.approx(1 - (1 - numpy.array(x)) ** 5)
+
+
+def test_fermats_wins_run_along_x():
+    ax = plot.scores(3)
+    assert ax.images[0].get_array()[0, 2] == 7 / 8
+    assert {text.get_position(): text.get_text() for text in ax.texts}[2, 0] == r"$\dfrac{7}{8}$"
+
+
+def test_a_board_has_its_rows_down():
+    assert plot.board(Board(2, [(0, 1)])).images[0].get_array().tolist() == [[0, 1], [0, 0]]
+
+
+def test_a_simulation_ends_on_the_seeded_count():
+    simulated, exact = PLOTS["simulation"]().lines
+    assert simulated.get_ydata()[-1] == LonelyCards().simulate(500, seed=1) / 500
+    assert exact.get_ydata()[0] == float(LonelyCards())
+
+
+def test_a_report_shows_every_check():
+    result = verify(solvers.naive_points, Fermat)
+    ax = plot.report(result)
+    assert sum(len(line.get_xdata()) for line in ax.lines) == len(result.checks)
+    assert {text.get_text().split()[0] for text in ax.get_legend().texts} == {
+        c.status for c in result.checks
+    }
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: plot.distribution(New21()),
+        lambda: plot.distribution(Fermat(9, 5, p="p").final_score()),
+        lambda: plot.probability(New21(), "n", [1]),
+        lambda: plot.board(New21()),
+        lambda: plot.scores(3, [0.5] * 5),
+        lambda: plot.report(verify(solvers.window, New21), 7),
+        lambda: plot.explore(Board),
+        lambda: plot.explore(New21()),
+    ],
+)
+def test_mistakes(mistake):
+    with pytest.raises(ParameterError):
+        mistake()
+
+
+@pytest.mark.parametrize("problem_class", [New21, Fermat, LonelyCards])
+def test_sliders_update_everything(problem_class):
+    *sliders, answer, formula, games, picture = plot.explore(problem_class).children
+    button, tally = games.children
+    button.click()
+    before = answer.value, formula.value, bytes(picture.value)
+    assert "in 1,000 games" in tally.value
+    sliders[0].value -= 1
+    assert not {answer.value, formula.value, bytes(picture.value)} & set(before)
+    assert answer.value == problem_class(*(Fraction(s.value) for s in sliders))._repr_latex_()
+    assert tally.value == ""
+
+
+def test_a_bad_combination_shows_its_message_in_place():
+    a, *_, answer, _, games, _ = plot.explore(Fermat).children
+    a.value = 15
+    assert "past the target" in answer.value
+    assert games.children[0].disabled
+    a.value = 9
+    assert "{31}{32}" in answer.value
+
+
+def test_the_command_line_draws(cli, tmp_path):
+    assert cli("new21", "--plot", tmp_path / "a.png")[0] == 0
+    assert (
+        cli("verify", "new21", "--solver", "solvers:faulty_window", "--plot", tmp_path / "b.pdf")[0]
+        == 1
+    )
+    for mistake in ("c.txt", "absent/c.png"):
+        assert cli("new21", "--plot", tmp_path / mistake)[0] == 2
+    assert {path.name: path.read_bytes()[1:4] for path in tmp_path.iterdir()} == {
+        "a.png": b"PNG",
+        "b.pdf": b"PDF",
+    }
+
+
+@pytest.mark.parametrize(("package", "extra"), [("matplotlib", "plot"), ("ipywidgets", "notebook")])
+def test_a_missing_extra_gives_the_install_command(package, extra):
+    code = f"import sys; sys.modules['{package}'] = None\n"
+    code += "import exactprob; exactprob.plot.explore(exactprob.New21)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert f'pip install ".[{extra}]"' in run.stderr.splitlines()[-1]

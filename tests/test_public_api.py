@@ -1,0 +1,49 @@
+"""What is released must keep working, so public_api.txt may grow but not change."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+import exactprob
+from exactprob import plot
+from exactprob.cli.main import command
+
+
+def signature(function):
+    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+    return str(inspect.Signature(bare))
+
+
+def python_names(module):
+    for name in sorted(module.__all__):
+        value, path = getattr(module, name), f"{module.__name__}.{name}"
+        if not inspect.isclass(value):
+            yield path + signature(value)
+            continue
+        if issubclass(value, Exception):
+            yield f"{path}: {', '.join(parent.__name__ for parent in value.__bases__)}"
+            continue
+        is_made_by_users = name not in ("Check", "Problem", "Report")
+        yield path + (signature(value) if is_made_by_users else "")
+        for member in sorted({*dir(value), *getattr(value, "__dataclass_fields__", ())}):
+            found = getattr(value, member, None)
+            if not member.startswith("_") and member not in ("get", "items", "keys", "values"):
+                choices = f" = {found}" if isinstance(found, tuple) else ""
+                yield f"{path}.{member}{signature(found) if callable(found) else choices}"
+
+
+def flags(group, path):
+    for name, child in sorted(group.commands.items()):
+        options = [flag for p in child.params if isinstance(p, click.Option) for flag in p.opts]
+        yield " ".join([path, name, *options])
+        if isinstance(child, click.Group):
+            yield from flags(child, f"{path} {name}")
+
+
+def public_api():
+    return [*python_names(exactprob), *python_names(plot), *flags(command, "exactprob")]
+
+
+def test_the_public_names_and_signatures_are_those_pinned():
+    assert public_api() == Path(__file__).with_name("public_api.txt").read_text().splitlines()
