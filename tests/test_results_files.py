@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,8 @@ VARIANTS = {
     "CR": CLEAN.replace("\n", "\r"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "title": "Résultats, run 3\n\n".encode("cp1252") + CLEAN.encode(),
+    "a title that names columns": "# columns: n k w result\nresult for limit 12\n" + CLEAN,
+    "Markdown": "\n".join([ROWS[0], "--,--,--,--", *ROWS[1:]]).replace(",", "|"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "floats for sizes": CLEAN.replace("21,17", "21.0,1.7E1"),
@@ -71,6 +75,9 @@ def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
         ("n,limit,result\n1,1,1\n", "both mean limit"),
         ("n,result,format\n1,0,2\n", "later release"),
         ('{"problem": "fermat", "rows": [{"n": 1, "result": 0}]}', "a table for 'fermat'"),
+        ("6,1,10,0.5\n" + CLEAN, "line 1 looks like a row"),
+        ('n,k,result,note\n6,1,0.6,"\n6,1,0.5,x\n7,1,0.5,"\n', "line 2 opens a quote"),
+        ("n k w result\n1 000 1 10 0.6\n", "line 2 has 5 cells"),
         (b"PK\x03\x04", "workbook"),
     ],
 )
@@ -174,9 +181,29 @@ def test_exit_codes(cli, solver, code):
         "table",
         "table new21 --limit 9..1",
         "table fermat --a 1",
+        "table fermat -a 9 -b 9 -p 0,1",
         "table new21 --limit 0..1e12",
     ],
 )
 def test_mistakes(cli, line):
     code, output, errors = cli(*line.split())
     assert (code, output, errors.count("\n")) == (2, "", 1)
+
+
+def test_a_chance_may_have_been_read_in_the_narrower_type(verify_file):
+    content = "a,b,K,p,result\n0,99,100,0.6,6.53321223e-23\n"
+    assert verify_file(content, "--dtype", "float32", "--ulps", 1, problem="fermat")[0] == 0
+
+
+def test_a_column_that_may_be_a_parameter_is_named(verify_file):
+    assert (
+        "['prob'] are ignored" in verify_file("a,b,prob,result\n9,9,0.6,0.5", problem="fermat")[2]
+    )
+
+
+def test_native_code_can_neither_fake_a_pass_nor_write_in_the_report(tmp_path):
+    source = "import os\ndef f(n):\n    os.write(1, b'noise')\n    os._exit(0)\n"
+    (tmp_path / "native.py").write_text(source)
+    line = [sys.executable, "-m", "exactprob", "verify", "new21", "--solver", "native.py:f"]
+    run = subprocess.run([*line, "--format", "json"], cwd=tmp_path, capture_output=True)
+    assert (run.returncode, list(json.loads(run.stdout)["counts"])) == (1, ["raised"])

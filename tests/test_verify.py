@@ -311,3 +311,20 @@ def test_a_solvers_message_stays_text_in_html():
     html = verify(solver, New21, [1])._repr_html_()
     assert "&lt;script&gt;" in html
     assert "$x$" not in html
+
+
+def test_the_default_cases_expose_a_narrowed_chance():
+    def narrow(a, b, target, p):
+        return float(Fermat(a, b, target, Fraction(float(numpy.float32(p)))))
+
+    assert verify(narrow, Fermat).failures[0].status == "inaccurate"
+    assert verify(narrow, Fermat, dtype="float32", ulps=0).passed
+
+
+def test_sizes_reach_the_solver_as_ints_and_formulas_as_floats():
+    assert verify(solvers.window, New21, numpy.array([[21.0, 17, 10]])).passed
+    assert verify(lambda a, b, target, p: p, Fermat, [(9, 9, 10, "1/sqrt(2)")], ulps=0).passed
+
+
+def test_parameters_that_were_not_varied_are_named():
+    assert "default alone: p=1/2" in str(verify(solvers.points, Fermat))

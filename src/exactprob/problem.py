@@ -2,6 +2,7 @@
 
 import numbers
 import random
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -207,7 +208,10 @@ class Problem(ABC):
 
     def _answer_lines(self, value: Any, digits: Digits | None, terms: int) -> list[str]:
         answer = self._names().symbol("P")
-        return [*text_lines(repr(self)), *answer_lines(answer, value, digits, terms)]
+        return [
+            *text_lines(re.sub(r"'([0-9]+/[0-9]+)'", r"\1", repr(self))),
+            *answer_lines(answer, value, digits, terms),
+        ]
 
     def _repr_latex_(self) -> str:
         with limits.within(_DISPLAY_SECONDS):

@@ -1,8 +1,10 @@
 """A user's solver, found from ``file.py:name`` or ``module:name``."""
 
 import inspect
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
@@ -27,6 +29,20 @@ def load_solver(address: str) -> Callable[..., Any]:
         raise ParameterError(f"{name} in {source} is not a function; name one, or Class.method")
     solver: Callable[..., Any] = found
     return solver
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep what a solver prints, from Python or from native code, out of the report."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def _load(source: str) -> ModuleType:

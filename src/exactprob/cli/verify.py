@@ -1,7 +1,7 @@
 """The ``verify`` and ``table`` commands."""
 
+import math
 import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import click
 from exactprob.cli import options as shared
 from exactprob.cli.files import emit, warn
 from exactprob.cli.pictures import plot_option, save_plot
-from exactprob.cli.solvers import load_solver
+from exactprob.cli.solvers import load_solver, printing_to_stderr
 from exactprob.errors import ExactProbError
 from exactprob.interface import Interface
 from exactprob.problems import INTERFACES
@@ -54,10 +54,17 @@ def _verify(problem: str, **options: Any) -> int:
 def _of_solver(address: str, interface: Interface, settings: dict[str, Any]) -> Any:
     from exactprob.verification.verify import verify
 
-    with redirect_stdout(sys.stderr):  # What the solver prints must not get into the report.
-        report = verify(load_solver(address), interface.load(), **settings)
+    timeout = settings.pop("timeout")
+    # Always in a process of its own: native code that calls exit(0) would look like a pass.
+    with printing_to_stderr():
+        solver = load_solver(address)
+        report = verify(
+            solver, interface.load(), timeout=math.inf if timeout is None else timeout, **settings
+        )
     owner, dot, function = address.rpartition(":")[2].rpartition(".")
-    return replace(report, _solver=f"{owner}{'()' * owner[:1].isupper()}{dot}{function}")
+    return replace(
+        report, _timeout=timeout, _solver=f"{owner}{'()' * owner[:1].isupper()}{dot}{function}"
+    )
 
 
 def _of_results(path: str, interface: Interface, settings: dict[str, Any]) -> Any:

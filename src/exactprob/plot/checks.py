@@ -102,7 +102,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     ax.set_ylim(0, 2 * highest**1.1)
     if x and min(x) >= 0 and max(x) > 50 * max(sorted(x)[len(x) // 2], 1):
         ax.set_xscale("symlog", linthresh=10)
-        ax.set_xlim(-0.5, 1.3 * max(x))
+        ax.set_xlim(0.7 * min(x) - 0.5, 1.3 * max(x))
     if x:
         ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return ax

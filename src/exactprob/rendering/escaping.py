@@ -1,6 +1,8 @@
 """Any text as LaTeX that shows that text, in pdflatex and in MathJax alike."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import groupby
 
 from sympy.printing.latex import tex_greek_dictionary
@@ -48,16 +50,22 @@ def _as_math(character: str) -> str:
 
 def text_in_math(text: str) -> str:
     """Return math-mode LaTeX. A character that pdflatex cannot set shows as its code point."""
-    runs = groupby(unicodedata.normalize("NFC", text), _stays_text)
+    runs = _runs(text)
     return "".join(
-        rf"\text{{{''.join(run)}}}" if plain else "".join(map(_as_math, run)) for plain, run in runs
+        rf"\text{{{run}}}" if plain else "".join(map(_as_math, run)) for plain, run in runs
     )
+
+
+def _runs(text: str) -> Iterator[tuple[bool, str]]:
+    """Yield the stretches that stay text and those that do not. A hyphen does, a minus does not."""
+    text = unicodedata.normalize("NFC", text)
+    hyphens = {match.start() for match in re.finditer(r"(?<=[A-Za-z])-(?=[A-Za-z])", text)}
+    for plain, places in groupby(range(len(text)), lambda i: i in hyphens or _stays_text(text[i])):
+        yield plain, "".join(text[i] for i in places)
 
 
 def prose(text: str) -> str:
     """Return text-mode LaTeX."""
-    runs = groupby(unicodedata.normalize("NFC", text), lambda c: _stays_text(c) or c == "-")
     return "".join(
-        "".join(run).replace("--", "-{}-") if plain else f"${''.join(map(_as_math, run))}$"
-        for plain, run in runs
+        run if plain else f"${''.join(map(_as_math, run))}$" for plain, run in _runs(text)
     )

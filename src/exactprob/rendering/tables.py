@@ -49,7 +49,10 @@ class Table:
 
     def html(self) -> str:
         def line(row: list[str], tag: str) -> str:
-            cells = (f'<{tag} style="text-align: left">{html_text(cell)}</{tag}>' for cell in row)
+            cells = (
+                f'<{tag} style="text-align: left; white-space: pre-wrap">{html_text(cell)}</{tag}>'
+                for cell in row
+            )
             return f"<tr>{''.join(cells)}</tr>"
 
         header, *rows = self._text_rows()

@@ -13,7 +13,7 @@ from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter
 from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM
-from exactprob.symbolic.inert import worked_out
+from exactprob.symbolic.inert import power, worked_out
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.numeric import Rigorous
 from exactprob.symbolic.operators import FiniteSum
@@ -81,7 +81,7 @@ def binomial_sum(
     r: sympy.Expr, s: sympy.Expr, p: sympy.Expr, q: sympy.Expr, j: sympy.Symbol
 ) -> Any:
     games = r + s - 1
-    return FiniteSum(sympy.binomial(games, j) * p**j * q ** (games - j), (j, r, games))
+    return FiniteSum(sympy.binomial(games, j) * power(p, j) * power(q, games - j), (j, r, games))
 
 
 class _WholeBeta(Rigorous, sympy.Function):

@@ -83,12 +83,13 @@ class Power(_Inert, sympy.Function):
 
 
 def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    holds_number = base.as_coeff_Mul()[0] not in (0, 1) or (base.is_number and not base.is_Integer)
-    return (
-        Power(base, exponent)
-        if holds_number and exponent.is_Integer and exponent > 1
-        else base**exponent
-    )
+    """Return a power that stays as written, where SymPy would make (1/2)**j into 2**(-j) too."""
+    if exponent.is_Integer:
+        holds_number = base.is_number or base.as_coeff_Mul()[0] != 1
+        is_held = holds_number and not base.is_Integer and exponent > 1
+    else:
+        is_held = base.is_Rational and base.p == 1 and base.q > 1
+    return Power(base, exponent) if is_held else base**exponent
 
 
 def rising_ratio(alpha: Any, beta: Any, wins: Any, losses: Any) -> sympy.Expr:

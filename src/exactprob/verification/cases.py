@@ -12,21 +12,29 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.ratios import ratio_of, read_plain_number
+from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
 from exactprob.problems import interface_of
 
 Case: TypeAlias = tuple[Any, ...]
 
 
-def read_cases(cases: Iterable[Any], solver: Callable[..., Any]) -> Iterator[Case]:
+def read_cases(
+    cases: Iterable[Any], solver: Callable[..., Any], reference: object
+) -> Iterator[Case]:
     """Yield each case in plain Python numbers."""
-    lengths_taken = set()
+    lengths_taken, interface = set(), interface_of(reference)
+    sizes = {i for i, p in enumerate(interface.positional) if not p.is_chance} if interface else ()
     for given in cases:
         if isinstance(given, Mapping | set | frozenset):
             raise ParameterError(f"a case is a tuple of arguments in order, not {brief(given)}")
         is_single = isinstance(given, str) or not isinstance(given, Iterable)
         case = tuple(map(_plain, [given] if is_single else given))
+        # A row of a NumPy array is all floats if one value is.
+        case = tuple(
+            int(x) if type(x) is float and i in sizes and x.is_integer() else x
+            for i, x in enumerate(case)
+        )
         if len(case) not in lengths_taken:
             _require_fit(solver, case)
             lengths_taken.add(len(case))
@@ -40,8 +48,10 @@ def _plain(value: Any) -> Any:
         value = value.tolist()
     if type(value) in (tuple, list):
         return type(value)(map(_plain, value))
-    if isinstance(value, str) and (number := read_plain_number(value, "a case")) is not None:
-        value = Fraction(*ratio_of(number))
+    if isinstance(value, str) and any(map(str.isdigit, value)):
+        with suppress(ParameterError):
+            number = parse(value, "a case")
+            value = value if number.free_symbols else number
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         ratio = int(value.numerator), int(value.denominator)
         return ratio[0] if ratio[1] == 1 else nearest_double(ratio)

@@ -3,13 +3,14 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import sympy
 
+from exactprob.interface import Interface
 from exactprob.rendering.data import as_data
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.tables import Table, html_text
@@ -136,7 +137,7 @@ class Report:
                 ["  status", check.status + f" ({check.note})" * bool(check.note)],
                 ["  computed", "no number" if check.computed is None else source(check.computed)],
                 ["  expected", _decimal(check.expected)],
-                ["  error", f"{check.ulps:.3g} ulps"],
+                ["  error", f"{check.ulps:{',.0f' if 100 <= check.ulps < 1e9 else '.3g'}} ulps"],
             ][: 4 + math.isfinite(check.ulps)]
         if self.failures:
             rows.append(["reproduce", (self._command or self._python_line)(self.failures[0])])
@@ -166,6 +167,11 @@ class Report:
 
     def _latex_block(self) -> str:
         return f"\\textbf{{{prose(self._verdict())}}}\n\n{self._table()._latex_block()}"
+
+
+def defaults_note(interface: Interface, varied: Collection[str]) -> list[str]:
+    kept = [f"{p.name}={p.default}" for p in interface.positional if p.name not in varied]
+    return [f"Not given, and so checked at the default alone: {', '.join(kept)}."] if kept else []
 
 
 def _decimal(expected: sympy.Expr) -> str:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -18,7 +19,7 @@ from exactprob.verification.cases import exact
 from exactprob.verification.cells import Printed, decimal_mark, read_cell
 from exactprob.verification.check import Check
 from exactprob.verification.measuring import measure
-from exactprob.verification.report import Report
+from exactprob.verification.report import Report, defaults_note
 from exactprob.verification.running import result_of
 from exactprob.verification.sweeping import truth_of
 from exactprob.verification.table_files import Row, TableFile, read_table, require_known_format
@@ -50,7 +51,14 @@ def verify_results(
         raise ParameterError("it has no rows of results")
     if table.skipped:
         warn(f"skipped as a comment or a repeated header: {', '.join(table.skipped)}")
-    return _Results(table, _columns(table.header, names, interface), interface, tolerance).report()
+    columns = _columns(table.header, names, interface)
+    missing = [p.name for p in interface.positional if p.name not in columns]
+    known = {"", "exact", "double", "format", _RESULT, *names}
+    if missing and (ignored := [cell for cell in table.header.cells if _key(cell) not in known]):
+        warn(
+            f"the columns {brief(ignored)} are ignored; rename one if it is {' or '.join(missing)}"
+        )
+    return _Results(table, columns, interface, tolerance).report()
 
 
 def _key(name: str) -> str:
@@ -105,13 +113,7 @@ class _Results:
         except KeyboardInterrupt:
             is_complete = False
         checks, notes = _allow_for_printing(checks, printed, self.tolerance)
-        defaults = [
-            f"{p.name}={p.default}" for p in self.interface.positional if p not in self.given
-        ]
-        if defaults:
-            notes.append(
-                f"With no column of their own, these kept their defaults: {', '.join(defaults)}."
-            )
+        notes += defaults_note(self.interface, [p.name for p in self.given])
         subject = "the results", self.problem_class.__name__, tuple(p.name for p in self.given)
         return Report(
             tuple(checks), is_complete, *subject, self.tolerance, None, tuple(notes), self._command
@@ -132,14 +134,17 @@ class _Results:
             )
             return measure(doubles, result, truth_of(problem), self.tolerance)
 
-        # The program may have taken 0.6 as the nearest double or as 3/5; either reading may pass.
-        check = against(written)
-        if exact(doubles) == written:
-            return check
-        try:
-            return min(against(exact(doubles)), check, key=lambda c: (c.status != "ok", c.ulps))
-        except ParameterError:  # As doubles, p and draw can add up to more than 1.
-            return check
+        # The program may have taken 0.6 as 3/5, as a double or as its own type; any may pass.
+        narrowed = tuple(
+            self.tolerance.dtype.nearest(x) if type(x) is float else x for x in doubles
+        )
+        checks = [against(written)]
+        for reading in (
+            exact(x) for x in (doubles, narrowed)[: 1 + (doubles != narrowed)] if x != written
+        ):
+            with suppress(ParameterError):  # As floats, p and draw can add up to more than 1.
+                checks.append(against(reading))
+        return min(checks, key=lambda check: (check.status != "ok", check.ulps))
 
     def _argument(self, parameter: Parameter, cell: str) -> Any:
         if parameter.write is not None:

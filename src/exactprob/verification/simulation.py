@@ -78,6 +78,10 @@ def verify_simulation(
 def _real(value: Any, name: str) -> Real:
     if isinstance(value, Problem):
         return value._real()
+    if isinstance(value, type) and issubclass(value, Problem):
+        raise ParameterError(
+            f"{name} must be a problem, not its class: write {value.__name__}(...)"
+        )
     chance = read_chance(value, name)
     if chance.free_symbols:
         raise ParameterError(f"{name} must be a number, not the symbolic {brief(value)}")

@@ -43,12 +43,43 @@ def read_table(data: bytes, is_header: Callable[[list[str]], bool], wanted: str)
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         return _from_json(text)
     lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+    found = None
     for number, line in enumerate(lines):
+        if found and _is_like_data(line, found[2], len(found[0].cells)):
+            break
+        # A title may name columns too, so the last such line before the data is the header.
         for delimiter in _DELIMITERS:
-            header = next(_records([line.lstrip("#")], delimiter, number, strict=False), None)
-            if header and is_header(header.cells):
-                return _from_lines(header, lines, number + 1, delimiter)
-    raise ParameterError(f"no line is a header; one must name {wanted}")
+            cells = _cells(line.lstrip("#"), delimiter)
+            if is_header(cells) and not (
+                found and (cells == found[0].cells or line.startswith("#"))
+            ):
+                found = Row(f"line {number + 1}", cells), number, delimiter
+                break
+    if found is None:
+        raise ParameterError(f"no line is a header; one must name {wanted}")
+    header, position, delimiter = found
+    for number, line in enumerate(lines[:position], 1):
+        if _is_like_data(line, delimiter, len(header.cells)):
+            raise ParameterError(
+                f"line {number} looks like a row of results, but stands above the header on "
+                f"{header.place}; move it below, or make it a comment with #"
+            )
+    return _from_lines(header, lines, position + 1, delimiter)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next((row.cells for row in _records([line], delimiter, 0, strict=False)), [])
+
+
+def _is_like_data(line: str, delimiter: str, columns: int) -> bool:
+    cells = _cells(line, delimiter)
+    numbers = sum(
+        bool(re.fullmatch(r"[-+]?[.,]?[0-9]\S*|\w+:[0-9]\S*|NA|(?i:nan)", cell)) for cell in cells
+    )
+    is_mostly_numbers = 2 * numbers > sum(map(bool, cells))
+    return (
+        not line.startswith("#") and numbers >= 2 and (is_mostly_numbers or len(cells) == columns)
+    )
 
 
 def _decoded(data: bytes) -> str:
@@ -91,8 +122,13 @@ def _records(lines: list[str], delimiter: str, before: int, *, strict: bool) -> 
 def _from_lines(header: Row, lines: list[str], start: int, delimiter: str) -> TableFile:
     rows, skipped = [], []
     for row in _records(lines[start:], delimiter, start, strict=True):
-        if all(re.fullmatch(r"(:?-{3,}:?)?", cell) for cell in row.cells):
+        if all(re.fullmatch(r"(:?-+:?)?", cell) for cell in row.cells):
             continue
+        hidden = (line for cell in row.cells for line in cell.splitlines()[1:])
+        if any(_is_like_data(line, delimiter, len(header.cells)) for line in hidden):
+            raise ParameterError(
+                f"{row.place} opens a quote that takes in the rows below it; close it"
+            )
         if row.cells == header.cells or re.match(r"#(\s|$|[A-Z][a-z]|[a-z])", row.cells[0]):
             skipped.append(row.place)
         else:
@@ -104,7 +140,8 @@ def _from_lines(header: Row, lines: list[str], start: int, delimiter: str) -> Ta
     for row in rows:
         if len(row.cells) < named or any(row.cells[columns:]):
             raise ParameterError(
-                f"{row.place} has {len(row.cells)} cells, but the header has {columns}; give each "
+                f"{row.place} has {len(row.cells)} cells, but the header on {header.place} "
+                f"has {columns}; give each "
                 "column one cell"
                 + ", and quote decimal commas"
                 * (delimiter == "," and len(row.cells) > columns)
@@ -121,7 +158,9 @@ def _has_row_names(rows: list[Row], columns: int, lines: list[str], delimiter: s
     raw = [lines[int(row.place.split()[1]) - 1] for row in rows]
     if all(line.startswith('"') and not line.rstrip().endswith('"') for line in raw):
         return True
-    is_counted = all(row.cells[0] == str(number) for number, row in enumerate(rows, 1))
+    is_counted = len(rows) > 1 and all(
+        row.cells[0] == str(number) for number, row in enumerate(rows, 1)
+    )
     may_be_split = delimiter == "," and not any("." in cell for row in rows for cell in row.cells)
     return is_counted and not may_be_split
 

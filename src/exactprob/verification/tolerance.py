@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -23,6 +24,9 @@ class FloatFormat(NamedTuple):
     """The largest relative error that is put down to rounding, and not to a bug."""
 
     struct_code: str
+
+    def holds(self, values: Iterable[object]) -> bool:
+        return all(self.nearest(value) == value for value in values if isinstance(value, float))
 
     def nearest(self, value: float) -> float:
         try:

@@ -21,7 +21,7 @@ from exactprob.rendering.data import as_data
 from exactprob.rendering.document import latex
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import text
-from exactprob.verification.cases import default_cases, exact
+from exactprob.verification.cases import default_cases
 from exactprob.verification.table_files import FORMAT_VERSION
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
@@ -52,6 +52,8 @@ def read_values(parameter: Parameter, given: str) -> Sequence[Any]:
     if parameter.write is not None:
         return [parameter.read(given)]
     has_decimal_commas = parameter.is_chance and re.fullmatch(r"\s*[0-9]+,[0-9]+%?\s*", given)
+    if parameter.is_chance and given.strip() == "0,1":
+        raise ParameterError(f"{parameter.name} is ambiguous: write '0,1' as 0.1 or as 0..1")
     if not parameter.is_chance and re.fullmatch(r"\s*[1-9][0-9]{0,2}(,0[0-9]{2})+\s*", given):
         raise ParameterError(f"{parameter.name} is ambiguous: write {given!r} without separators")
     items = given.split(";" if ";" in given or has_decimal_commas else ",")
@@ -97,7 +99,9 @@ class Vectors:
         ]
         self._names = [parameter.name for parameter in self._parameters]
         cases = (
-            self._combinations(values) if values else list(map(exact, default_cases(self._class)))
+            self._combinations(values)
+            if values
+            else list(map(_as_typed, default_cases(self._class)))
         )
         mistakes: list[ParameterError] = []
         self._rows = list(self._answers(cases, mistakes))
@@ -174,6 +178,10 @@ class Vectors:
             for case, fraction, double in self._rows
         ]
         return latex(Table([*self._names, "exact", "double"], rows), standalone=standalone).rstrip()
+
+
+def _as_typed(case: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(Fraction(repr(value)) if type(value) is float else value for value in case)
 
 
 def _short_fraction(problem: Any) -> Any:

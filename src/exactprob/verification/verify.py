@@ -15,7 +15,7 @@ from exactprob.problems import interface_of
 from exactprob.progress import Progress
 from exactprob.verification.cases import Case, default_cases, is_valid, read_cases
 from exactprob.verification.check import Check
-from exactprob.verification.report import Report
+from exactprob.verification.report import Report, defaults_note
 from exactprob.verification.shrinking import shrink
 from exactprob.verification.sweeping import Sweep, on_executor
 from exactprob.verification.tolerance import Tolerance
@@ -53,7 +53,9 @@ def verify(
     _check_arguments(solver, reference, cases, timeout, executor)
     tolerance = Tolerance.read(dtype, log, ulps, rel, abs)
     sweep = Sweep(solver, reference, tolerance, timeout and float(timeout), limits.current())
-    given = default_cases(reference, solver) if cases is None else cases
+    given = cases
+    if given is None:  # A narrower solver is not to blame for the rounding of its inputs.
+        given = [case for case in default_cases(reference, solver) if tolerance.dtype.holds(case)]
     checks: list[Check] = []
     is_complete = True
     try:
@@ -67,7 +69,9 @@ def verify(
     interface = interface_of(reference)
     names = tuple(parameter.name for parameter in interface.positional) if interface else ()
     subject = _name(solver, "solver"), _name(reference, "reference")
-    return Report(tuple(checks), is_complete, *subject, names, tolerance, sweep.timeout)
+    varied = names[: max((len(check.inputs) for check in checks), default=len(names))]
+    notes = tuple(defaults_note(interface, varied)) if interface else ()
+    return Report(tuple(checks), is_complete, *subject, names, tolerance, sweep.timeout, notes)
 
 
 def _run(
@@ -77,7 +81,7 @@ def _run(
     executor: Executor | None,
     checks: list[Check],
 ) -> None:
-    cases = read_cases(given, sweep.solver)
+    cases = read_cases(given, sweep.solver, sweep.reference)
     with Progress("verifying", "cases", length_hint(given) or None) as progress:
 
         def keep(done: list[Check]) -> None:

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 from itertools import product
 
-# Each is exact in half precision too, so a solver in any width meets the same question.
-_CHANCES = (0.5, 0.25, 0.625, 0.0, 1.0, 2**-10, 1 - 2**-10)
+# All but the last are exact in half precision. That one exposes a solver that narrows p.
+_CHANCES = (0.5, 0.25, 0.625, 0.0, 1.0, 2**-10, 1 - 2**-10, 0.6)
 
 # Wins needed, round where coefficients pass 2**53, 2**64 and the doubles, and where powers,
 # factorials and then the answers themselves leave the doubles.
@@ -29,3 +29,4 @@ def cases() -> Iterator[tuple[int, int, int, float]]:
         yield target - r, target - s, target, 0.5
     yield 0, 100, 600, 0.5625
     yield 0, 0, 200, 2**-7
+    yield 0, 0, 100, 0.3

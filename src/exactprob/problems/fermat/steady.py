@@ -80,7 +80,9 @@ class SteadyRace(Race):
         if form == "binomial":
             return beta.binomial_sum(r, s, p, q, j)
         if form == "negative_binomial":
-            return FiniteSum(sympy.binomial(r - 1 + j, j) * power(p, r) * q**j, (j, 0, s - 1))
+            return FiniteSum(
+                sympy.binomial(r - 1 + j, j) * power(p, r) * power(q, j), (j, 0, s - 1)
+            )
         return beta.RegularizedBeta(r, s, p)
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:

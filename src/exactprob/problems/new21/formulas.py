@@ -29,16 +29,19 @@ class Formulas:
         term = (-1 / w) ** j * sympy.binomial(m - j * w, j) * (1 + 1 / w) ** (m - j * (w + 1))
         return FiniteSum(term, (j, 0, sympy.floor(m / (w + 1))))
 
-    def over_winning_scores(self, chance: sympy.Expr) -> sympy.Expr:
+    def over_winning_scores(
+        self, term: sympy.Expr, divisor: sympy.Expr = sympy.S.One
+    ) -> sympy.Expr:
         n, k = self.n, self.k
-        winning = FiniteSum(chance, (self.t, k, sympy.Min(n, k + self.w - 1)))
+        winning = FiniteSum(term, (self.t, k, sympy.Min(n, k + self.w - 1))) / divisor
         return sympy.Piecewise((0, n < k), (1, sympy.Eq(k, 0)), (winning, True))
 
-    def ending_on(self, t: sympy.Expr, visits: Any) -> sympy.Expr:
-        return sympy.Mul(1 / self.w, visits(self.k - 1) - visits(t - self.w - 1), evaluate=False)
+    def within_reach(self, visits: Any) -> sympy.Expr:
+        """Return the expected number of totals below k from which one draw leads to t."""
+        return visits(self.k - 1) - visits(self.t - self.w - 1)
 
     def closed_sum(self) -> sympy.Expr:
-        return self.over_winning_scores(self.ending_on(self.t, self.visits_up_to))
+        return self.over_winning_scores(self.within_reach(self.visits_up_to), self.w)
 
     def steps(self, answer: sympy.Symbol) -> Iterator[Step]:
         names, w = self.names, self.w
@@ -75,7 +78,7 @@ class Formulas:
         )
         yield step(
             final(t),
-            self.ending_on(t, visits),
+            sympy.Mul(1 / w, self.within_reach(visits), evaluate=False),
             f"Unless it stops at 0, the game ends on a score {t} from {k} to "
             f"{text(self.k + w - 1)} by one particular draw from a total below {k}.",
         )
