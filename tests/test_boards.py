@@ -122,9 +122,15 @@ def test_a_large_board_without_structure():
             job(Board(60, scattered(60, 0.5)))
 
 
+def test_items_and_one_iterator_for_both():
+    letters = iter("AABB")
+    assert Matching(letters, letters) == Matching({"A": 2, "B": 2}.items(), "ABAB")
+
+
 def test_huge_decks():
     huge = 10**12
     assert Matching({"a": huge, "b": 2 * huge}, "a").probability() == sympy.Rational(2, 3)
+    assert Matching({"a": 10**4, "b": 10**4}, "a").formula().doit() == sympy.Rational(1, 2)
     assert Matching({"a": huge + 1, "b": huge}, {"a": huge + 1}).probability() == 0
     assert Board(huge, [(0, 0)]).probability() == 1 - sympy.Rational(1, huge)
 
@@ -133,6 +139,9 @@ def test_huge_decks():
     ("mistake", "message"),
     [
         (lambda: Matching("ab", "abc"), "3 calls, but deck has 2"),
+        (lambda: Matching({"red": 9, "black": 9}, "red"), "letter by letter"),
+        (lambda: Matching("A:2,B:2", "AB"), "write counts as"),
+        (lambda: Matching([("A", 2), ("B", 2)], "AB"), "looks like pairs"),
         (lambda: Matching(52, "a"), "deck must be"),
         (lambda: Matching({"a": -1}, ""), r"deck\['a'\]"),
         (lambda: Matching("ab", [["a"]]), "not hashable"),

@@ -208,3 +208,16 @@ def test_bad_steps_name_their_state(moves, message):
     for job in (Chain.outcome, lambda chain: chain.after(2)):
         with pytest.raises(ParameterError, match=f"state 'here'.*{message}"):
             job(table({0: {"here": 1}, "here": moves}))
+
+
+def test_a_formula_of_too_many_terms_is_refused_before_it_is_made():
+    risks = sympy.symbols("a:40")
+    chain = Chain(0, lambda k: {k + 1: 1 - risks[k], -1: risks[k]} if 0 <= k < 40 else None)
+    with set_limits(memory=1e8), pytest.raises(TooLargeError):
+        chain.probability(lambda state: state > 0)
+
+
+def test_a_float_in_nested_answers_keeps_its_digits():
+    assert float(tennis(tennis(p)).subs(p, 0.6)) == pytest.approx(
+        float(tennis(tennis("3/5"))), rel=1e-12
+    )

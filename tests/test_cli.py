@@ -95,6 +95,10 @@ def test_formulas_derivations_and_distributions(cli):
         ("fermat 9 9 --schedule 0,1", "decimal commas"),
         ("lonely-cards 1000000000", "--digits"),
         ("lonely-cards 5000 --max-seconds 0.001", "--max-seconds"),
+        ("board 3 --forbidden 0:0 --forbidden 1:1", "given twice"),
+        ("matching red:26,black:26 red", "red:1"),
+        ("matching A:1,000,B:1,000 A,B", "unclear"),
+        ("matching A=2,B=2 A,B", "unclear"),
         ("poker", "No such command"),
     ],
 )

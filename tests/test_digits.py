@@ -157,3 +157,13 @@ def test_boost_incomplete_beta_data():
         }
         for column, value in ours.items():
             assert abs(value / Fraction(row[column]) - 1) < 1e-39
+
+
+def test_an_exponent_of_two_hundred_digits():
+    with mpmath.workdps(250):
+        expected = mpmath.nstr(mpmath.mpf("0.4") ** 10**200, 10, strip_zeros=False)
+    assert str(incomplete_beta(10**200, 1, "0.4").evalf(10)) == expected
+
+
+def test_a_certain_win_in_disguise():
+    assert float(Fermat(9, 9, p="sin(1)^2", draw="cos(1)^2")) == 1

@@ -82,6 +82,9 @@ def test_is_an_immutable_value():
         (lambda: Distribution.uniform("12").mean(), "needs numbers"),
         (lambda: DIE.given(lambda face: face > 6), "no possible outcome"),
         (lambda: DIE.probability(3), "must be a function"),
+        (lambda: DIE.pmf(z), "need numbers"),
+        (lambda: DIE.map(lambda face: face / 3).pmf("1/3"), "rounded"),
+        (lambda: Distribution.uniform(map(frozenset, "ab")).quantile(0.5), "can be sorted"),
         (lambda: DIE.quantile(2), "q must be a chance"),
         (lambda: LonelyCards(3, 1).first_match().cdf(2), "cannot be compared"),
         (lambda: binomial(2, p).quantile(0.5), "needs numbers"),
@@ -99,3 +102,13 @@ def test_mistakes(mistake, message):
 def test_endless_outcomes_are_refused(outcomes):
     with pytest.raises(TooLargeError):
         Distribution.uniform(outcomes)
+
+
+def test_equal_outcomes_count_however_they_are_written():
+    half = Rational(1, 2)
+    assert Distribution([(0.1, half), (Fraction(1, 10), half)]).pmf(0.1) == 1
+    assert Distribution.uniform([sympy.log(4), 0]).pmf("2*log(2)") == half
+    assert Distribution.uniform([(Fraction(3, 10), 1), (half, 1)]).cdf((0.3, 1)) == half
+    assert dict(Distribution.uniform([(z, 1), (2, 1)]).subs(z, 2)) == {(2, 1): 1}
+    assert list(Distribution({0: p * (1 - p) - p + p**2, 1: 1})) == [1]
+    assert LonelyCards(3, 1).first_match().pmf(None) == LonelyCards(3, 1).first_match().pmf("1")

@@ -66,8 +66,6 @@ def test_lambdify(make, symbols, points, form, module):
     function = sympy.lambdify(symbols, make(*symbols).formula(form), module)
     for point in points:
         arguments = [value if type(value) is int else float(value) for value in point]
-        if symbols[-1] == d and arguments[-2] == 0.8:
-            continue  # As doubles, 0.8 and 0.2 add up to more than 1.
         assert float(function(*arguments)) == pytest.approx(float(make(*point)), rel=1e-13, abs=0)
 
 
@@ -127,3 +125,20 @@ def test_symbolic_sizes_give_the_formula_and_nothing_that_needs_numbers():
     for job in [*jobs, lambda: float(problem), lambda: problem.probability(method="power")]:
         with pytest.raises(ParameterError, match="needs numbers, and meets the symbol k"):
             job()
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_floats_put_in_are_the_decimals_typed(form):
+    formula = Fermat(8, 7, 10, p, draw=d).formula(form)
+    assert formula.subs({p: 0.3, d: 0.4}).doit() == Rational(11, 16)
+    assert sympy.lambdify((p, d), formula, "math")(0.1, 0.9) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_a_match_that_is_won_stays_won(form):
+    assert (
+        float(Fermat(10, 9, 10, 1).formula(form))
+        == float(Fermat(10, 9, 10, p).formula(form).subs(p, 1))
+        == 1
+    )
+    assert sympy.combsimp(Fermat(10, 7).formula("negative_binomial")).doit() == 1

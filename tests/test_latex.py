@@ -39,6 +39,9 @@ PROBLEMS = [
     Fermat("wins_so_far", "b", "K", sympy.Symbol("50%_a&b")),
     New21("n", "k", "W"),
     New21(),
+    New21("limit", "stop_at", "max_draw"),
+    New21(21, 17, "maxPts"),
+    Fermat("winsOfFermat", "winsOfPascal", "winsThatItTakes", "chanceInAGame"),
     New21(10_004, 10_000, 10),
     LonelyCards("R", "S"),
     LonelyCards(),
@@ -57,7 +60,7 @@ EXPORTS = {
         repr(problem)[:60]: lambda p=problem: [p, p.derivation(), *map(p.formula, p.forms)]
         for problem in PROBLEMS
     },
-    "recurrence": lambda: New21("n", "k", "W").recurrence(),
+    "recurrence": lambda: [New21("n", "k", "W").recurrence()],
     "long fraction": lambda: [New21(10_004, 10_000, 10).probability()],
     "long polynomials": lambda: [
         sympy.expand(Fermat(0, 0, 200, p).probability()),

@@ -9,8 +9,9 @@ import numpy
 import pytest
 import sympy
 
-from exactprob import Fermat, New21, ParameterError
+from exactprob import Chain, Fermat, New21, ParameterError
 
+p, q = sympy.symbols("p q")
 SPELLINGS = ["3/5", "0.6", "60%", "0,6", " 6e-1 ", "1 - 2/5", 0.6, Decimal("0.60"), Fraction(3, 5)]
 SPELLINGS += [sympy.Rational(3, 5), sympy.Float(0.6), numpy.float64(0.6), numpy.float32(0.6)]
 SPELLINGS += [mpmath.mpf("0.6"), Fraction(numpy.int8(3), numpy.int8(5))]
@@ -74,3 +75,56 @@ def test_a_fraction_past_the_digit_limit_prints_and_reads_back():
     assert Fermat(9, 9, p=repr(value)).probability() == value == pickle.loads(pickle.dumps(value))
     assert "digits omitted" in sympy.latex(value)
     assert hash(value) == hash(sympy.Rational(value.p, value.q))
+
+
+def race(moves):
+    def step(score):
+        return (
+            None
+            if 25 in score
+            else {(score[0] + i, score[1] + j): c for (i, j), c in moves.items()}
+        )
+
+    return Chain((0, 0), step).probability(lambda score: score[0] == 25)
+
+
+@pytest.mark.parametrize(
+    ("make", "values"),
+    [
+        (lambda: Fermat(0, 0, 30, [p] * 59).probability(), (0.9, 0)),
+        (lambda: Fermat(0, 0, 30, [p] * 59).formula().doit(), (0.9, 0)),
+        (lambda: Fermat(0, 0, 30, [p, q] * 30).probability(), (0.9, 0.8)),
+        (lambda: Fermat(0, 0, 40, [p, 1 - p] * 40).probability(), (0.9, 0)),
+        (lambda: Fermat(0, 0, 30, [p] * 59).final_score()[30, 29], (0.9, 0)),
+        (lambda: Fermat(0, 0, 30, p).final_score().map(sum).variance(), (0.9, 0)),
+        (lambda: Fermat(0, 0, 60, p).final_score().map(sum).cdf(100), (0.9, 0)),
+        (lambda: Fermat(0, 0, 100, p).formula("negative_binomial").diff(p), (0.9, 0)),
+        (lambda: race({(1, 0): p, (0, 1): 1 - p}), (0.99, 0)),
+        (lambda: race({(1, 0): p, (0, 1): q, (1, 1): 1 - p - q}), (0.5, 0.45)),
+        (
+            lambda: Chain(
+                50, lambda n: {n + 1: p, n - 1: 1 - p} if n % 99 else None
+            ).expected_steps(),
+            (0.9, 0),
+        ),
+    ],
+)
+def test_a_float_in_a_long_answer_keeps_its_digits(make, values):
+    answer = make()
+    exact = answer.subs(
+        {p: sympy.Rational(str(values[0])), q: sympy.Rational(str(values[1]))}
+    ).doit()
+    assert float(answer.subs({p: values[0], q: values[1]})) == pytest.approx(
+        float(exact), rel=1e-9, abs=0
+    )
+
+
+def test_the_form_for_floats_is_the_same_polynomial():
+    assert sympy.expand(race({(1, 0): p, (0, 1): 1 - p})) == sympy.expand(
+        Fermat(0, 0, 25, p).probability()
+    )
+    three_ways = race({(1, 0): p, (0, 1): q, (1, 1): 1 - p - q})
+    third = sympy.Rational(1, 3)
+    assert three_ways.subs({p: third, q: third / 2}) == race(
+        {(1, 0): third, (0, 1): third / 2, (1, 1): "1/2"}
+    )

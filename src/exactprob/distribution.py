@@ -1,12 +1,11 @@
 """Finite probability distributions with exact or symbolic chances."""
 
+import operator
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from decimal import Decimal
-from fractions import Fraction
-from itertools import islice
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 import sympy
@@ -15,8 +14,9 @@ from exactprob.errors import ParameterError, brief
 from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
 from exactprob.outcomes import (
     as_number,
-    at_most,
+    compared,
     in_order,
+    is_exact_key,
     listed,
     pairs_of,
     plain,
@@ -24,7 +24,7 @@ from exactprob.outcomes import (
 )
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import decimal, label, source, text
-from exactprob.symbolic.fields import divided, raised, times, total
+from exactprob.symbolic.fields import divided, raised, read_settled_chance, times, total
 from exactprob.symbolic.substitution import read_substitution
 
 _SHOWN_ROWS = 30
@@ -44,18 +44,17 @@ class Distribution(Mapping[Any, sympy.Expr]):
     -p**2 + p
     """
 
-    __slots__ = ("_chances",)
     _chances: dict[Any, sympy.Expr]
 
     def __init__(self, mapping_or_pairs: Mapping[Any, Number] | Iterable[tuple[Any, Number]]):
         self._chances = _merged(
-            (plain(outcome), read_chance(chance, f"the chance of {brief(outcome)}"))
+            (plain(outcome), read_settled_chance(chance, f"the chance of {brief(outcome)}"))
             for outcome, chance in pairs_of(mapping_or_pairs, "a distribution")
         )
         whole = total(list(self._chances.values()))
         if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
             raise ParameterError(
-                f"the chances add up to {text(whole)}, not 1; add what is missing, or divide "
+                f"the chances add up to {text(whole)}, not 1; correct them, or divide "
                 "each by the total"
             )
 
@@ -95,22 +94,21 @@ class Distribution(Mapping[Any, sympy.Expr]):
 
     def pmf(self, x: Any) -> sympy.Expr:
         """Return the chance of the outcome ``x``, which is 0 if it cannot occur."""
-        if x in self:
-            return self[x]
-        if isinstance(x, float | Decimal | Fraction | str | sympy.Number):
-            # 0.1, "1/10" and Fraction(1, 10) are one number, though Python hashes them apart.
-            with suppress(ParameterError):
-                number = read_number(x, "x")
-                return self.probability(lambda outcome: as_number(outcome, "pmf") == number)
-        return sympy.S.Zero
+        if is_exact_key(x) and (x in self or not isinstance(x, str)) and self._has_exact_keys:
+            return self.get(x, sympy.S.Zero)
+        return self.probability(compared(x, self, operator.eq))
+
+    @cached_property
+    def _has_exact_keys(self) -> bool:
+        return all(map(is_exact_key, self))
 
     def cdf(self, x: Any) -> sympy.Expr:
         """Return the chance of an outcome that is ``x`` or less."""
-        return self.probability(at_most(x, self))
+        return self.probability(compared(x, self, operator.le))
 
     def sf(self, x: Any) -> sympy.Expr:
         """Return the chance of an outcome that is more than ``x``."""
-        test = at_most(x, self)
+        test = compared(x, self, operator.le)
         return self.probability(lambda outcome: not test(outcome))
 
     def quantile(self, q: Number) -> Any:
@@ -118,6 +116,8 @@ class Distribution(Mapping[Any, sympy.Expr]):
         level = read_chance(q, "q")
         try:
             outcomes = sorted(self)
+            if not all(first < second for first, second in pairwise(outcomes)):
+                raise TypeError  # Sets sort without complaint.
         except TypeError:
             raise ParameterError(
                 "quantile needs outcomes that can be sorted; change them with .map(...) or "
@@ -184,12 +184,14 @@ class Distribution(Mapping[Any, sympy.Expr]):
 
     def subs(self, *substitution: Any) -> "Distribution":
         """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``."""
-        expressions = [x for x in (*self, *self.values()) if isinstance(x, sympy.Expr)]
-        put = read_substitution(substitution, expressions)
-        return Distribution(
-            (put(outcome) if isinstance(outcome, sympy.Expr) else outcome, put(chance))
-            for outcome, chance in self._chances.items()
-        )
+        put = read_substitution(substitution, _expressions_in(tuple(self._chances.items())))
+
+        def put_in(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(put_in, value))
+            return put(value) if isinstance(value, sympy.Expr) else value
+
+        return Distribution(map(put_in, self._chances.items()))
 
     def __repr__(self) -> str:
         return f"Distribution({source(self._chances)})"
@@ -210,6 +212,14 @@ class Distribution(Mapping[Any, sympy.Expr]):
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self._table(_SHOWN_ROWS).array()}$"
+
+
+def _expressions_in(value: Any) -> Iterator[sympy.Expr]:
+    if isinstance(value, sympy.Expr):
+        yield value
+    elif type(value) is tuple:
+        for part in value:
+            yield from _expressions_in(part)
 
 
 def _merged(pairs: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:

@@ -97,38 +97,79 @@ def in_order(outcomes: Iterable[Any]) -> list[Any]:
     return given
 
 
-def at_most(bound: Any, outcomes: Collection[Any]) -> Callable[[Any], bool]:
-    """Return an exact test of ``outcome <= bound``."""
-    if isinstance(bound, numbers.Real | sympy.Expr) and bound in (math.inf, -math.inf):
-        return lambda outcome: bound == math.inf
-    if not all(map(is_number, outcomes)):
-        return lambda outcome: _natively_at_most(outcome, bound)
-    if isinstance(bound, float) and any(type(x) is float and x == bound for x in outcomes):
-        limit = _position(bound)
-    else:
-        limit = read_number(int(bound) if isinstance(bound, bool) else bound, "x")
+def is_exact_key(value: object) -> bool:
+    """Tell whether Python's own equality is the mathematical one for this value."""
+    if type(value) is tuple:
+        return all(map(is_exact_key, value))
+    return not isinstance(value, float | Decimal | sympy.Basic)
+
+
+def compared(
+    x: Any, outcomes: Collection[Any], relation: Callable[[Any, Any], Any]
+) -> Callable[[Any], bool]:
+    """Return an exact test of ``relation(outcome, x)``, where that is == or <=."""
+    if isinstance(x, numbers.Real | sympy.Expr) and x in (math.inf, -math.inf):
+        return lambda outcome: bool(
+            relation(outcome if outcome in (math.inf, -math.inf) else 0, float(x))
+        )
+    has_numbers = any(map(is_number, outcomes))
+    if isinstance(x, str) and has_numbers and not any(isinstance(other, str) for other in outcomes):
+        x = read_number(x, "x")
+    is_own_float = isinstance(x, float) and any(
+        type(other) is float and other == x for other in outcomes
+    )
+    bound = None
+    if is_number(x) and has_numbers:
+        bound = (
+            _position(x) if is_own_float else read_number(int(x) if isinstance(x, bool) else x, "x")
+        )
+    native = _with_typed_floats(plain(x))
 
     def test(outcome: Any) -> bool:
-        if isinstance(outcome, float) and math.isinf(outcome):
-            return outcome < 0
-        sign = sign_of(limit - _position(outcome), "x")
+        if (
+            bound is None
+            or not is_number(outcome)
+            or outcome in (math.inf, -math.inf)
+            or type(outcome) is type(x) is int
+        ):
+            return _natively(relation, _with_typed_floats(outcome), native)
+        gap = _position(outcome) - bound
+        sign = sign_of(gap, "x")
         if sign is None:
-            raise ParameterError(f"{brief(outcome)} and {brief(bound)} need numbers to be compared")
-        return sign >= 0
+            raise ParameterError(f"{brief(outcome)} and {brief(x)} need numbers to be compared")
+        if (
+            sign
+            and isinstance(outcome, float)
+            and not is_own_float
+            and abs(gap) < 4 * math.ulp(outcome)
+        ):
+            raise ParameterError(
+                f"the outcome {outcome!r} may be {brief(x)} rounded; make outcomes with "
+                "Fraction, not /"
+            )
+        return bool(relation(sign, 0))
 
     return test
 
 
 def _position(outcome: Any) -> sympy.Expr:
-    # A float's shortest decimal keeps the order of floats, however long it is.
-    return as_number(Decimal(repr(float(outcome))) if isinstance(outcome, float) else outcome, "x")
+    return as_number(_with_typed_floats(outcome), "x")
 
 
-def _natively_at_most(outcome: Any, bound: Any) -> bool:
+def _with_typed_floats(value: Any) -> Any:
+    """Return each float as its shortest decimal, which keeps their order however long it is."""
+    if type(value) is tuple:
+        return tuple(map(_with_typed_floats, value))
+    return (
+        Fraction(repr(float(value))) if isinstance(value, float) and math.isfinite(value) else value
+    )
+
+
+def _natively(relation: Callable[[Any, Any], Any], outcome: Any, x: Any) -> bool:
     try:
-        return bool(outcome <= bound)
+        return bool(relation(outcome, x))
     except TypeError:
         raise ParameterError(
-            f"the outcome {brief(outcome)} cannot be compared with {brief(bound)}; "
+            f"the outcome {brief(outcome)} cannot be compared with {brief(x)}; "
             "use .probability(...), or leave it out with .given(...)"
         ) from None

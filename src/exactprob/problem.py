@@ -63,7 +63,7 @@ class Problem(ABC):
             if not self._has_digits_beyond_exact():
                 raise
             raise TooLargeError(
-                f"{error}. For digits alone, use evalf(), float() or --digits"
+                f"{error}. For digits alone, try evalf(), float() or --digits"
             ) from None
 
     def formula(self, form: str | None = None) -> sympy.Expr:
@@ -142,7 +142,8 @@ class Problem(ABC):
         if isinstance(seed, bool) or not isinstance(seed, numbers.Integral | None):
             raise ParameterError(f"seed must be an integer or None, not {brief(seed)}")
         self._require_numbers("simulate", self._expressions())
-        play, cost = self._game(random.Random(None if seed is None else int(seed)))
+        # Random would drop the sign of a negative seed.
+        play, cost = self._game(random.Random(None if seed is None else hex(int(seed))))
         limits.require(
             cost._replace(seconds=cost.seconds * limits.capped(counts[-1])), "the simulation"
         )

@@ -9,11 +9,10 @@ import sympy
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.reading import read_chance
 from exactprob.outcomes import pairs_of, plain
 from exactprob.progress import Progress
 from exactprob.rendering.text import text
-from exactprob.symbolic.fields import Field, is_rational_function, total
+from exactprob.symbolic.fields import is_rational_function, read_settled_chance, total
 
 _IMPOSSIBLE = 0
 _BYTES_PER_STATE = 600
@@ -94,7 +93,7 @@ class Graph:
         if (key := tuple(row)) not in self._whole_rows:
             whole = total([sympy.S.Zero, *(self.chances[chance] for chance in row)])
             if whole != 1:
-                mend = "add what is missing" if row else "return None at an end"
+                mend = "correct them" if row else "return None at an end"
                 raise ParameterError(f"the chances add up to {text(whole)}, not 1; {mend}")
             self._whole_rows.add(key)
         if _IMPOSSIBLE in moves.values():
@@ -118,17 +117,12 @@ class Graph:
             return self._chance_numbers[key]
         except (KeyError, TypeError):
             name = f"the chance of {brief(state)}"
-        chance = read_chance(given, name)
+        chance = read_settled_chance(given, name)
         if not is_rational_function(chance):
             raise ParameterError(
-                f"{name} is {brief(chance)}, not a rational function; use a symbol for it, and "
-                "put the value into the answer"
+                f"{name} is {brief(chance)}, not a rational function; work a formula out with "
+                "doit(), or use a symbol and put the value into the answer"
             )
-        if not chance.is_Rational:
-            field = Field([chance])
-            value = field.element(chance)
-            if value.numerator.is_constant() and value.denominator.is_constant():
-                chance = read_chance(field.expression(value), name)
         self._chance_numbers[key] = _IMPOSSIBLE if chance == 0 else len(self.chances)
         self.chances.append(chance)
         return self._chance_numbers[key]

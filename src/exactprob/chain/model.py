@@ -127,7 +127,8 @@ class Chain:
         if signs - {1} and signs - {-1}:
             raise ParameterError(
                 f"the total has no value: the game cannot end from the state {self._a_trap()}, and "
-                "the rewards that go on for ever are not known to have one sign; end it there"
+                "the rewards that go on for ever are not known to have one sign; end it there, "
+                "or make their symbols positive=True"
             )
         return sympy.oo * signs.pop() if signs else self._total(rewards)
 
@@ -191,7 +192,7 @@ def _solve(
         return linear.solve(rows, constants, wanted)
     except ZeroDivisionError:
         raise ParameterError(
-            "the chain has no solution, so some of its chances are negative; check their signs"
+            "the chain has no solution, so a chance is negative or z is at a pole; check them"
         ) from None
 
 

@@ -14,11 +14,23 @@ def examples(command: str, lines: Iterable[str]) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  exactprob {command} {line}" for line in lines)
 
 
+def _at_most_once(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> str | None:
+    if len(values) > 1:
+        raise click.UsageError(f"{option.name} is given twice; put it all in one flag.")
+    return values[0] if values else None
+
+
 def parameter_option(parameter: Parameter, metavar: str) -> click.Option:
     flags = [parameter.flag, *([f"-{parameter.name}"] if len(parameter.name) == 1 else [])]
     default = "" if parameter.default is None else f" [default: {parameter.default}]"
     return click.Option(
-        [*flags, parameter.name], metavar=metavar, help=f"{parameter.help}.{default}"
+        [*flags, parameter.name],
+        multiple=True,
+        callback=_at_most_once,
+        metavar=metavar,
+        help=f"{parameter.help}.{default}",
     )
 
 

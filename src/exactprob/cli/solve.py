@@ -89,7 +89,8 @@ def _arguments(interface: Interface, options: dict[str, Any]) -> dict[str, objec
         if len(given) > 1:
             raise click.UsageError(f"{parameter.name} is given twice, by {' and by '.join(given)}.")
         if not given and parameter.default is None:
-            raise click.UsageError(f"{parameter.name} is missing: {parameter.help}.")
+            taken = f" --formula took {form!r} as its form." if (form := options["formula"]) else ""
+            raise click.UsageError(f"{parameter.name} is missing: {parameter.help}.{taken}")
         if given:
             (arguments[parameter.name],) = given.values()
     return arguments

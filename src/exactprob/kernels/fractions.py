@@ -1,8 +1,43 @@
 """Rational functions of several variables, which python-flint lacks."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mpoly
+
+from exactprob import limits
+
+_UNCHECKED_PAIRS = 10_000
+_BYTES_PER_TERM = 500  # With the copies that a gcd makes.
+
+
+def product_size(factors: Sequence[Any], power: int = 1) -> tuple[float, float]:
+    """Bound the number of terms, and the bits in each, of a power of a product of polynomials."""
+    times = limits.capped(power)
+    if not isinstance(factors[0], fmpz_mpoly):
+        return 1, times * sum(factor.bit_length() for factor in factors)
+    degrees = [
+        sum(map(int, column)) for column in zip(*(f.degrees() for f in factors), strict=True)
+    ]
+    degrees = [degree * power for degree in degrees if degree > 0]
+    total = power * sum(max(0, int(factor.total_degree())) for factor in factors)
+    terms = min(math.prod(d + 1 for d in degrees), math.comb(total + len(degrees), len(degrees)))
+    bits = sum(int(sum(map(abs, factor.coeffs()))).bit_length() for factor in factors)
+    return limits.capped(terms), 64 + times * bits
+
+
+def _times(first: fmpz_mpoly, second: fmpz_mpoly) -> fmpz_mpoly:
+    """Multiply, if there is room: with many symbols, each product can double the terms."""
+    pairs = len(first) * len(second)
+    if pairs > _UNCHECKED_PAIRS:
+        degrees = zip(first.degrees(), second.degrees(), strict=True)
+        terms = min(pairs, math.prod(int(mine + theirs) + 1 for mine, theirs in degrees))
+        bits = sum(part.coefficient(len(part) // 2).bit_length() for part in (first, second))
+        limits.require(
+            limits.Cost(0, terms * (_BYTES_PER_TERM + bits / 2)), "the formula, multiplied out,"
+        )
+    return first * second
 
 
 class RationalFunction:
@@ -41,17 +76,17 @@ class RationalFunction:
         # Only a factor that the denominators share can cancel.
         shared = self.denominator.gcd(other.denominator)
         mine, theirs = self.denominator / shared, other.denominator / shared
-        total = self.numerator * theirs + other.numerator * mine
+        total = _times(self.numerator, theirs) + _times(other.numerator, mine)
         common = total.gcd(shared)
-        return RationalFunction(total / common, mine * (other.denominator / common))
+        return RationalFunction(total / common, _times(mine, other.denominator / common))
 
     def __mul__(self, factor: Any) -> "RationalFunction":
         other = self._lifted(factor)
         first = self.numerator.gcd(other.denominator)
         second = other.numerator.gcd(self.denominator)
         return RationalFunction(
-            (self.numerator / first) * (other.numerator / second),
-            (self.denominator / second) * (other.denominator / first),
+            _times(self.numerator / first, other.numerator / second),
+            _times(self.denominator / second, other.denominator / first),
         )
 
     __radd__ = __add__

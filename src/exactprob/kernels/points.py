@@ -132,6 +132,9 @@ def _falling_tail(r: int, s: int, p: arb, q: arb) -> arb:
         if ratio < 1 and (rest := term * ratio / (1 - ratio)) < negligible:
             total += plus_or_minus(rest)
             break
+    if games <= working_bits():  # The log-gamma function crawls at high precision.
+        return total * fmpz.bin_uiui(games, r) * p**r * q ** (s - 1)
+    limits.require(Cost(2000 * multiplication(working_bits())), "the digits")
     return total * log_term(r, games, p, q).exp()
 
 

@@ -89,7 +89,7 @@ class Real:
             return from_exact(ratio)
         refusal = TooLargeError(
             "the value is too close to zero or to a rounding boundary to decide, and its exact "
-            "form is out of reach; ask for one digit more"
+            "form is out of reach; simplify its parameters, or ask for another number of digits"
         )
         extra = _GUARD_BITS
         try:

@@ -90,6 +90,8 @@ class Evaluator:
             return self.power(fmpq(2), fmpq(int(exponent))) * int(
                 -mantissa if negative else mantissa
             )
+        if expr.is_Pow and expr.base is sympy.zoo:  # SymPy's way to write 0**(-j).
+            return self.power(fmpq(0), -self(expr.exp, scope))
         if operation := _OPERATIONS.get(expr.func):
             return operation(self, *[self(part, scope) for part in expr.args])
         if self.exact:

@@ -69,7 +69,7 @@ def _read_float(value: Any, name: str) -> sympy.Rational:
     guess = str(near) if math.isclose(near, float(value), rel_tol=10.0**-most) else text
     raise ParameterError(
         f"{name} is the float {text}, which has more than {most} significant digits and may be "
-        f'a rounded value; write "{guess}" if you mean that, or Fraction({text}) for the '
+        f'a rounded value; write "{guess}" if you mean that, or Fraction({float(value)!r}) for the '
         "float's exact binary value"
     )
 

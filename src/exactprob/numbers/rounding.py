@@ -69,10 +69,11 @@ def _ball_digits(ball: arb, digits: int, bits: int) -> Digits | None:
     if ball.rel_accuracy_bits() < bits:
         return None
     # Bring the ball near 1, where its ends can be written as fractions.
-    shift = (abs(ball).log() / arb.const_log10()).mid().floor().unique_fmpz()
-    if shift is None:
-        return None
-    ends = endpoints(ball * arb(10) ** -shift, bits)
+    with precision(bits + binary_parts(ball)[1].bit_length() + 64):
+        shift = (abs(ball).log() / arb.const_log10()).mid().floor().unique_fmpz()
+        if shift is None:
+            return None
+        ends = endpoints(ball * arb(10) ** -shift, bits)
     low, high = (_ratio_digits(ratio_of(end), digits, bits) for end in ends)
     if (low.mantissa, low.exponent) != (high.mantissa, high.exponent):
         return None

@@ -95,7 +95,8 @@ class RookProblem(Problem):
     def _inclusion_exclusion(self, rook_number: sympy.Expr, j: sympy.Symbol) -> sympy.Expr:
         side = sympy.S(self._side())
         return FiniteSum(
-            (-1) ** j * factorial(side - j) / factorial(side) * rook_number, (j, 0, side)
+            (-1) ** j * factorial(side - j) / factorial(side) * rook_number,
+            (j, 0, self._most_matches()),
         )
 
     def _formula(self, form: str, names: Names) -> sympy.Expr:
@@ -128,6 +129,9 @@ class RookProblem(Problem):
     def _dealt(self) -> Size:
         """Return how many rows, from the first, can hold a match."""
         return self._side()
+
+    def _most_matches(self) -> Size:
+        return self._dealt()
 
     def _game(self, generator: random.Random) -> Game:
         side, dealt, is_match = self._side(), self._dealt(), self._matcher()

@@ -58,6 +58,8 @@ def latex_block(obj: object) -> str:
 def _lines(obj: object, terms: int) -> list[str]:
     if hasattr(obj, "_latex_lines"):
         return list(obj._latex_lines(terms))
+    if isinstance(obj, tuple) and obj and all(isinstance(part, sympy.Eq) for part in obj):
+        return [line for equation in obj for line in break_lines(equation, PAGE, terms)]
     expr = obj if isinstance(obj, sympy.Basic) else read_number(obj, "latex's argument")
     return break_lines(expr, PAGE, terms)
 

@@ -19,6 +19,7 @@ from exactprob.rendering.widths import PAGE, width
 TERMS_IN_A_BLOCK = 24
 TERMS_IN_A_DOCUMENT = 500
 
+_FEWEST_DIGITS = 20  # Abbreviating a shorter number would make it longer.
 _INDENT = 4.0
 _BRACKETS = 6.0
 _DIGITS_IN_A_LINE = 46
@@ -26,7 +27,7 @@ _DIGITS_IN_A_LINE = 46
 
 def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_BLOCK) -> list[str]:
     """Return the lines, with sums of more than ``terms`` terms abbreviated."""
-    breaker = _Breaker(TexPrinter(min(SHOWN_DIGITS, int(room) - 4)), terms)
+    breaker = _Breaker(TexPrinter(min(SHOWN_DIGITS, max(int(room) - 4, _FEWEST_DIGITS))), terms)
     if breaker.fits(expr, room):
         return [breaker.printer.tex(expr)]
     first, *rest = _fill(breaker.pieces(expr, room - _INDENT), room - _INDENT)
@@ -106,7 +107,11 @@ class _Breaker:
         if self.fits(expr, room):
             return [self.printer.tex(expr)]
         if expr.is_Rational:
-            return [TexPrinter(min(self.printer.max_digits, int(room) - 2)).tex(expr)]
+            return [
+                TexPrinter(min(self.printer.max_digits, max(int(room) - 2, _FEWEST_DIGITS))).tex(
+                    expr
+                )
+            ]
         if isinstance(expr, sympy.Eq):
             return self.pieces(expr.lhs, room) + _between("=", self.pieces(expr.rhs, room - 3))
         if isinstance(expr, sympy.Piecewise):
@@ -123,7 +128,11 @@ class _Breaker:
             head, body, tail = (
                 parts(expr, self.printer) if parts else self.printer.operator_parts(expr)
             )
-            return [head, *_between("", self.factor(body, room - width(tail)), tail)]
+            pieces = _between("", self.factor(body, room - width(tail)), tail)
+            is_too_wide = width(head + pieces[0]) > room
+            if is_too_wide and body.is_Mul:
+                pieces = _between("", self.product(body, room - width(head + tail)), tail)
+            return _between(head, pieces) if width(head + pieces[0]) <= room else [head, *pieces]
         return [self.printer.tex(expr)]
 
     def bracketed(self, expr: sympy.Expr, room: float) -> list[str]:

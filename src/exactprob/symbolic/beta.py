@@ -7,6 +7,7 @@ from flint import arb, fmpq, fmpz, fmpz_poly
 
 from exactprob import limits
 from exactprob.kernels import points, race
+from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE
 from exactprob.numbers.balls import precision, working_bits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.numbers.ratios import Ratio, ratio_of
@@ -18,9 +19,8 @@ from exactprob.symbolic.names import Names
 from exactprob.symbolic.numeric import Rigorous
 from exactprob.symbolic.operators import FiniteSum
 
-# Multiplied out, the coefficients alternate and grow like 3**degree, so a float put in for p
-# would lose its digits. Longer polynomials keep their positive terms p**r (1 - p)**j.
-_HIGHEST_EXPANDED_DEGREE = 19
+# In doubles, p / (1 - draw) can come out just over 1 where p + draw is 1.
+_ONE_AS_ROUNDED = 1 + fmpq(1, 2**48)
 
 
 def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
@@ -71,7 +71,7 @@ def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> symp
         ways = (weight // (1 - lose) ** r).coeffs()
     else:
         ways = _ways_to_end(r, s)
-    if r + s - 1 <= _HIGHEST_EXPANDED_DEGREE:
+    if r + s - 1 <= HIGHEST_EXPANDED_DEGREE:
         expanded = fmpz_poly(ways)(fmpz_poly([1, -1])).coeffs()
         return sympy.Add(*(int(c) * p ** (r + j) for j, c in enumerate(expanded)))
     return sympy.Add(*_terms(ways, r, p, 1 - p))
@@ -98,6 +98,8 @@ class _WholeBeta(Rigorous, sympy.Function):
         r, s = (evaluator.whole(evaluator(n, scope)) for n in self.args[:2])
         with precision(working_bits() + points.guard_bits(abs(r + s))):
             p = evaluator(self.args[2], scope)
+            if p > 1 and p < _ONE_AS_ROUNDED:
+                p = fmpq(1)
             if min(r, s) < 0 or p < 0 or p > 1:
                 raise CannotEvaluateError(self)
             return self._at(r, s, p, evaluator)

@@ -9,9 +9,11 @@ from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
-from exactprob.kernels.fractions import RationalFunction
+from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE, well_conditioned
+from exactprob.kernels.fractions import RationalFunction, product_size
 from exactprob.kernels.trees import product
 from exactprob.numbers.ratios import weighted_sum
+from exactprob.numbers.reading import read_chance
 from exactprob.numbers.writing import from_fmpq
 
 # An fmpq where the field has no generators, and otherwise a RationalFunction.
@@ -74,19 +76,21 @@ class Field:
         return base**power
 
     def expression(self, value: Element) -> sympy.Expr:
-        if not isinstance(value, RationalFunction):
-            return from_fmpq(fmpq(value))
-        terms = len(value.numerator) + len(value.denominator)
-        seconds = terms * SECONDS_PER_SYMPY_TERM * (1 + len(self.generators) / 4)
-        limits.require(limits.Cost(seconds, terms * 2000), "the formula")
-        if value.numerator.is_constant() and value.denominator.is_constant():
-            top, bottom = (
-                part.leading_coefficient() for part in (value.numerator, value.denominator)
-            )
-            return from_fmpq(fmpq(top, bottom))
+        if (number := constant(value)) is not None:
+            return number
         # Show 1 - p, not p - 1, below the bar.
         sign = -1 if value.denominator.coefficient(len(value.denominator) - 1) < 0 else 1
         return self._polynomial(sign * value.numerator) / self._polynomial(sign * value.denominator)
+
+    def coefficient(self, value: Element, x: sympy.Symbol, power: int) -> sympy.Expr:
+        """Return the coefficient of a power of x, which must not be in the denominator."""
+        place = self.generators.index(x)
+        terms = {
+            (*powers[:place], 0, *powers[place + 1 :]): coefficient
+            for powers, coefficient in value.numerator.terms()
+            if powers[place] == power
+        }
+        return self.quotient(self._ring.from_dict(terms), value.denominator)
 
     def quotient(self, numerator: Any, denominator: Any) -> sympy.Expr:
         """Return the quotient of two integers or polynomials."""
@@ -95,27 +99,43 @@ class Field:
         zero = self._ring.constant(0)
         return self.expression(RationalFunction.reduced(zero + numerator, zero + denominator))
 
-    def _polynomial(self, polynomial: fmpz_mpoly) -> sympy.Expr:
+    def _polynomial(self, expanded: fmpz_mpoly) -> sympy.Expr:
+        self._require_terms(len(expanded) / 10)
+        variables = tuple(i for i, part in enumerate(self.generators) if part.free_symbols)
+        polynomial, groups = well_conditioned(expanded, variables)
+        self._require_terms(len(polynomial))
+        bases = [
+            *self.generators,
+            *(1 - sum(self.generators[i] for i in group) for group in groups),
+        ]
+
         def term(powers: Sequence[Any], coefficient: Any) -> sympy.Expr:
-            factors = (part ** int(n) for part, n in zip(self.generators, powers, strict=True) if n)
+            factors = (base ** int(n) for base, n in zip(bases, powers, strict=True) if n)
             return sympy.Mul(sympy.Integer(int(coefficient)), *factors)
 
         return sympy.Add(*(term(*pair) for pair in polynomial.terms()))
 
+    def _require_terms(self, terms: float) -> None:
+        seconds = terms * SECONDS_PER_SYMPY_TERM * (1 + len(self.generators) / 4)
+        limits.require(limits.Cost(seconds, terms * 2000), "the formula")
 
-def product_size(factors: Sequence[Any], power: int = 1) -> tuple[float, float]:
-    """Bound the number of terms, and the bits in each, of a power of a product of polynomials."""
-    times = limits.capped(power)
-    if not isinstance(factors[0], fmpz_mpoly):
-        return 1, times * sum(factor.bit_length() for factor in factors)
-    degrees = [
-        sum(map(int, column)) for column in zip(*(f.degrees() for f in factors), strict=True)
-    ]
-    degrees = [degree * power for degree in degrees if degree > 0]
-    total = power * sum(max(0, int(factor.total_degree())) for factor in factors)
-    terms = min(math.prod(d + 1 for d in degrees), math.comb(total + len(degrees), len(degrees)))
-    bits = sum(int(sum(map(abs, factor.coeffs()))).bit_length() for factor in factors)
-    return limits.capped(terms), 64 + times * bits
+
+def constant(value: Element) -> sympy.Rational | None:
+    """Return the element as a number, or None if it depends on a generator."""
+    if not isinstance(value, RationalFunction):
+        return from_fmpq(fmpq(value))
+    if not (value.numerator.is_constant() and value.denominator.is_constant()):
+        return None
+    return from_fmpq(
+        fmpq(value.numerator.leading_coefficient(), value.denominator.leading_coefficient())
+    )
+
+
+def read_settled_chance(value: Any, name: str) -> sympy.Expr:
+    """Read a chance, and see the number that one such as p*(1 - p) - p + p**2 hides."""
+    chance = read_chance(value, name)
+    number = constant(Field([chance]).element(chance)) if chance.has(sympy.Add) else None
+    return chance if number is None else read_chance(number, name)
 
 
 def total(terms: Sequence[sympy.Expr]) -> sympy.Expr:
@@ -125,10 +145,15 @@ def total(terms: Sequence[sympy.Expr]) -> sympy.Expr:
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
     field = Field(terms)
-    exact = field.expression(sum(map(field.element, terms)))
-    # Multiplied out, a sum of irrational numbers can cancel too much for SymPy's evalf.
-    is_safe = exact.is_Rational or len(terms) <= 30 or exact.free_symbols
-    return exact if is_safe else sympy.Add(*terms)
+    value: Element = sum(map(field.element, terms))
+    # Multiplied out, a long sum of irrational numbers cancels too much for SymPy's evalf.
+    is_long = (
+        max(value.numerator.total_degree(), value.denominator.total_degree())
+        > HIGHEST_EXPANDED_DEGREE
+    )
+    if is_long and not any(part.free_symbols for part in field.generators):
+        return sympy.Add(*terms)
+    return field.expression(value)
 
 
 def times(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:

@@ -13,6 +13,8 @@ from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter
 from exactprob.symbolic.numeric import Rigorous
 
+_LARGEST_FREE_POWER = 10_000
+
 
 def worked_out(expr: sympy.Expr) -> sympy.Expr | None:
     """Return the value of a formula in rational numbers, and None for any other."""
@@ -70,7 +72,10 @@ class Power(_Inert, sympy.Function):
         return self.args[0] ** self.args[1] if value is None else value
 
     def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr:
-        return (self.args[0] ** self.args[1]).diff(x)
+        base, exponent = self.args
+        if exponent.is_Integer:
+            return exponent * power(base, exponent - 1) * base.diff(x)
+        return (base**exponent).diff(x)
 
     def _eval_rewrite_as_Sum(self, base: Any, exponent: Any, **hints: Any) -> Any:
         return base**exponent
@@ -86,9 +91,11 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     """Return a power that stays as written, where SymPy would make (1/2)**j into 2**(-j) too."""
     if exponent.is_Integer:
         holds_number = base.is_number or base.as_coeff_Mul()[0] != 1
-        is_held = holds_number and not base.is_Integer and exponent > 1
+        is_held = exponent > _LARGEST_FREE_POWER or (
+            holds_number and not base.is_Integer and exponent > 1
+        )
     else:
-        is_held = base.is_Rational and base.p == 1 and base.q > 1
+        is_held = base.is_Rational and base.p in (0, 1) and base != 1
     return Power(base, exponent) if is_held else base**exponent
 
 

@@ -18,8 +18,9 @@ from flint import fmpq
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.balls import Real
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, real_of
+from exactprob.numbers.reading import read_number
 from exactprob.numbers.rounding import round_to_bits, round_to_double
-from exactprob.numbers.writing import binary_float
+from exactprob.numbers.writing import binary_float, from_fmpq
 from exactprob.rendering.lines import break_lines, stacked
 
 
@@ -35,6 +36,12 @@ class Rigorous:
             return binary_float(round_to_bits(real_of(self), prec), prec)
         except CannotEvaluateError:
             return None
+
+    def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> Any:
+        # SymPy would round 1 - p or 1 + 1/W at once, and the sum may cancel far more than that.
+        if new.is_Float:
+            return self._subs(old, _as_meant(new))  # type: ignore[attr-defined]
+        return super()._eval_subs(old, new)  # type: ignore[misc]
 
     def _latex(self: Any, printer: Any, exp: str | None = None) -> str:
         tex = stacked(break_lines(self, 120))
@@ -53,6 +60,14 @@ class Rigorous:
 
     def _numpycode(self, printer: Any) -> str:
         return self._callback(printer, "formula_as_array")
+
+
+def _as_meant(value: sympy.Float) -> sympy.Rational:
+    """Return a short float as the decimal that was typed, and a long one as it is."""
+    try:
+        return read_number(value, "a value")
+    except ParameterError:
+        return from_fmpq(_binary_value(value))
 
 
 _unpacked = lru_cache(maxsize=64)(pickle.loads)

@@ -1,6 +1,7 @@
 """Sums, integrals and coefficients that stay as written until their sizes are numbers."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -9,6 +10,7 @@ from flint import arb_poly, fmpq, fmpq_poly
 from exactprob import limits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.rendering.tex import TexPrinter
+from exactprob.symbolic.fields import Element, Field
 from exactprob.symbolic.inert import BetaRatio, rising_ratio, worked_out
 from exactprob.symbolic.numeric import Rigorous
 
@@ -47,10 +49,6 @@ class FiniteSum(Rigorous, sympy.Sum):
         seconds = limits.capped(max(0, int(high - low))) * _SECONDS_PER_SYMBOLIC_TERM
         limits.require(limits.Cost(seconds), "writing out the sum")
         return sympy.Add(*(term.subs(index, i).doit(**hints) for i in range(low, high + 1)))
-
-    def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> sympy.Basic:
-        # evalf(subs=...) turns sizes into Floats, which would round 1 + 1/W before the sum cancels.
-        return super()._eval_subs(old, _whole_if_float(new))
 
     def _eval_simplify(self, **hints: Any) -> sympy.Expr:
         return self.doit()
@@ -110,6 +108,12 @@ def _coefficients(
     return coefficients
 
 
+@lru_cache(maxsize=1)  # A sum asks for one coefficient after another.
+def _in_field(polynomial: sympy.Expr, x: sympy.Symbol) -> tuple[Field, Element]:
+    field = Field([polynomial, x])
+    return field, field.element(polynomial)
+
+
 class Coefficient(Rigorous, sympy.Expr):
     """``Coefficient(f, x, j)`` is the coefficient of x**j in the polynomial f."""
 
@@ -137,7 +141,8 @@ class Coefficient(Rigorous, sympy.Expr):
         polynomial, x, power = (part.doit(**hints) for part in self.args)
         if not power.is_Integer or polynomial.has(sympy.Sum) or not polynomial.is_polynomial(x):
             return self
-        return sympy.Poly(polynomial, x).nth(int(power)) if power >= 0 else sympy.S.Zero
+        field, value = _in_field(polynomial, x)
+        return field.coefficient(value, x, int(power))
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         polynomial, x, power = self.args
@@ -177,9 +182,6 @@ class ExponentialIntegral(Rigorous, sympy.Integral):
         return self if value is None else value
 
     _eval_simplify = doit
-
-    def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> sympy.Basic:
-        return super()._eval_subs(old, _whole_if_float(new))
 
     def _eval_rewrite_as_Integral(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> Any:
         return sympy.Integral(function, *ranges)

@@ -48,7 +48,7 @@ def _meant(old: object, symbols: set[sympy.Symbol]) -> list[sympy.Symbol]:
     if old in symbols:
         return [old]
     namesakes = [symbol for symbol in symbols if symbol.name == str(old)]
-    if isinstance(old, str) and not namesakes:
+    if isinstance(old, str) and symbols and not namesakes:
         raise ParameterError(f"there is no symbol {old!r}; there are {sorted(map(str, symbols))}")
     if namesakes and not isinstance(old, str):
         raise ParameterError(

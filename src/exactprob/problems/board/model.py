@@ -63,6 +63,9 @@ class Board(RookProblem):
     def _parts(self) -> rooks.Parts:
         return self._split
 
+    def _most_matches(self) -> int:
+        return rooks.most_rooks(self._parts())
+
     def _has_digits_beyond_exact(self) -> bool:
         return False
 

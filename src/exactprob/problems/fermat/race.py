@@ -14,12 +14,13 @@ from flint import arb
 from exactprob import limits
 from exactprob.derivation import Step, step
 from exactprob.kernels import race
+from exactprob.kernels.fractions import product_size
 from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.numbers.rounding import round_to_bits
 from exactprob.problem import Game
-from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, Field, product_size
+from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, Field
 from exactprob.symbolic.names import Names
 
 Endings: TypeAlias = tuple[list[sympy.Expr], list[sympy.Expr]]

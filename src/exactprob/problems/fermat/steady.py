@@ -13,6 +13,7 @@ from exactprob.derivation import Step, step
 from exactprob.kernels import points, race
 from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import sign_of
 from exactprob.numbers.writing import rational
 from exactprob.problem import Game
 from exactprob.problems.fermat.race import Endings, Race, tickets
@@ -34,7 +35,9 @@ class SteadyRace(Race):
         if self.draw is sympy.S.Zero:
             return self.win
         p = self.win / (1 - self.draw)
-        is_certain = not p.is_Rational and sympy.expand(self.win + self.draw) == 1
+        is_certain = (
+            not p.is_Rational and sign_of(sympy.expand(1 - self.win - self.draw), "p + draw") == 0
+        )
         return sympy.S.One if is_certain else p
 
     def ratio(self, method: str | None) -> Ratio | None:

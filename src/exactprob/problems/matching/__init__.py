@@ -10,6 +10,8 @@ from exactprob.interface import Interface, Parameter
 
 
 def _read_labels(text: str) -> object:
+    if re.search(r"""[][(){}='"]|:[0-9]{1,3},[0-9]{3}(,|$)""", text):
+        raise ParameterError(f"{brief(text)} is unclear; write labels as in A:1000,K:4,joker")
     words = re.findall(r"[^\s,]+", text)
     if len(words) == 1 and ":" not in text and "," not in text:
         return words[0]

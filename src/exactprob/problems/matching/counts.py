@@ -1,7 +1,8 @@
 """Labels with how often each occurs."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from typing import Any
 
 from exactprob.errors import ParameterError, brief
@@ -15,8 +16,8 @@ class Counts(Mapping[Any, Size]):
 
     def __init__(self, labels: Iterable[Any], name: str) -> None:
         counts: Counter[Any] = Counter()
-        if isinstance(labels, Mapping):
-            for label, count in labels.items():
+        if isinstance(labels, Mapping | ItemsView):
+            for label, count in dict(labels).items():
                 counts[plain(label)] += read_size(count, f"{name}[{brief(label)}]")
         elif isinstance(labels, Iterable):
             counts.update(map(plain, listed(labels, name)))
@@ -43,3 +44,17 @@ class Counts(Mapping[Any, Size]):
 
     def total(self) -> Size:
         return sum(self._counts.values())
+
+
+def refuse_misreading(given: object, name: str, counts: Counts, others: Counts) -> None:
+    """Refuse labels that are valid as they stand, but were plainly meant another way."""
+    if isinstance(given, str) and len(given) > 1 and given in others:
+        raise ParameterError(
+            f"{name} is {brief(given)}, which would be read letter by letter; for the one label "
+            f"write [{brief(given)}], or {given[:40]}:1 on the command line"
+        )
+    if isinstance(given, str) and re.search(r"\w:[0-9]", given):
+        raise ParameterError(f"{name} is {brief(given)}; write counts as {{label: count}}")
+    is_pairs = all(type(x) is tuple and len(x) == 2 and type(x[1]) is int for x in counts)
+    if is_pairs and any(pair[0] in others for pair in counts) and others.keys().isdisjoint(counts):
+        raise ParameterError(f"{name} looks like pairs of a label and a count; pass dict({name})")

@@ -15,7 +15,7 @@ from exactprob.errors import ParameterError
 from exactprob.kernels import rooks
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
-from exactprob.problems.matching.counts import Counts
+from exactprob.problems.matching.counts import Counts, refuse_misreading
 from exactprob.problems.rook_problem import RookProblem, block_polynomial
 from exactprob.rendering.text import source
 from exactprob.symbolic.names import Names
@@ -36,7 +36,10 @@ class Matching(RookProblem):
     calls: Counts
 
     def __init__(self, deck: Iterable[Any], calls: Iterable[Any]) -> None:
-        vars(self).update(deck=Counts(deck, "deck"), calls=Counts(calls, "calls"))
+        counted = Counts(deck, "deck")  # Once, in case both are one iterator.
+        vars(self).update(deck=counted, calls=counted if calls is deck else Counts(calls, "calls"))
+        refuse_misreading(deck, "deck", self.deck, self.calls)
+        refuse_misreading(calls, "calls", self.calls, self.deck)
         cards, called = self.deck.total(), self.calls.total()
         if sympy.S(cards - called).is_negative:
             raise ParameterError(
