@@ -63,7 +63,7 @@ EXPORTS = {
     "recurrence": lambda: [New21("n", "k", "W").recurrence()],
     "long fraction": lambda: [New21(10_004, 10_000, 10).probability()],
     "long polynomials": lambda: [
-        sympy.expand(Fermat(0, 0, 200, p).probability()),
+        sympy.expand((3 - 7 * p) ** 200),
         sympy.expand(LonelyCards().rook_polynomial(x)),
     ],
     "rational function": lambda: [Fermat(0, 1, 6, BetaPrior("alpha", "beta")).probability()],
@@ -131,6 +131,10 @@ def test_the_command_line_writes_documents(cli, tmp_path):
 
 
 def test_formulas_read_as_in_a_textbook():
+    assert r"\left(R \, S - j\right)!" in latex(LonelyCards("R", "S").formula())
+    assert r"\left(\frac{1}{3}\right)^{j} \, \left(\frac{2}{3}\right)^{4 - j}" in latex(
+        Fermat(8, 7, p="1/3").formula()
+    )
     assert latex(Fermat(8, 7, p=p).formula()) == (
         r"\sum_{j=2}^{4} {\binom{4}{j}} \, p^{j} \, \left(1 - p\right)^{4 - j}"
     )

@@ -26,6 +26,7 @@ VARIANTS = {
     "title": "Résultats, run 3\n\n".encode("cp1252") + CLEAN.encode(),
     "a title that names columns": "# columns: n k w result\nresult for limit 12\n" + CLEAN,
     "Markdown": "\n".join([ROWS[0], "--,--,--,--", *ROWS[1:]]).replace(",", "|"),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "spaces": CLEAN.replace(",", " , "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "floats for sizes": CLEAN.replace("21,17", "21.0,1.7E1"),

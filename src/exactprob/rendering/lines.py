@@ -1,5 +1,7 @@
 """Long expressions broken into lines of LaTeX that fit the page."""
 
+import re
+
 import sympy
 
 from exactprob.numbers.rounding import Digits
@@ -80,8 +82,9 @@ def _fill(pieces: list[str], room: float) -> list[str]:
     for piece in pieces:
         needed = width(piece)
         if lines[-1] and (used + needed > room or piece.startswith("\n")):
+            piece = re.sub(r"^\s*\\(,|cdot\b)", r"\\times", piece)
             lines.append("")
-            used = 0.0
+            used, needed = 0.0, width(piece)
         lines[-1] = f"{lines[-1]} {piece.strip()}".strip()
         used += needed
     return lines
@@ -136,7 +139,8 @@ class _Breaker:
         return [self.printer.tex(expr)]
 
     def bracketed(self, expr: sympy.Expr, room: float) -> list[str]:
-        return _between(r"\bigl(", self.pieces(expr, room - _BRACKETS / 2), r"\bigr)")
+        size = r"\bigg" if expr.has(sympy.Sum) else r"\big"
+        return _between(f"{size}l(", self.pieces(expr, room - _BRACKETS / 2), f"{size}r)")
 
     def factor(self, expr: sympy.Expr, room: float, *, last: bool = True) -> list[str]:
         needs_brackets = expr.is_Add or (is_operator(expr) and not last)

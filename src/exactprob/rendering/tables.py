@@ -75,7 +75,7 @@ class Table:
             r"\endfoot",
         ]
         for row in rows:
-            gap = r" \addlinespace" * any(r"\frac" in cell for cell in row)
+            gap = r" \addlinespace[0.8em]" * any(r"\frac" in cell for cell in row)
             lines.append(
                 " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
                 + r" \\"

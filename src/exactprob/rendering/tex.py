@@ -28,11 +28,11 @@ def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
         rest = term.as_coeff_Mul()[1]
         return isinstance(rest, sympy.Dummy), rest.sort_key()
 
-    if max(map(degree, expr.args)) > 1:
+    powers = [part for term in expr.args for part in sympy.Mul.make_args(term) if part.is_Pow]
+    if any(degree(power) > 1 for power in powers):
         return sorted(expr.args, key=lambda term: (degree(term), name(term)))
     return sorted(
-        expr.args,
-        key=lambda term: (is_negative(term), term.is_Number != term.has(sympy.Pow), name(term)),
+        expr.args, key=lambda term: (is_negative(term), term.is_Number != bool(powers), name(term))
     )
 
 
@@ -41,8 +41,12 @@ def is_operator(factor: sympy.Expr) -> bool:
     return isinstance(factor, sympy.Sum | sympy.Integral)
 
 
-def _place(factor: sympy.Expr) -> int:
-    base, _ = factor.as_base_exp()
+def _place(factor: sympy.Expr) -> tuple[int, bool]:
+    base, exponent = getattr(factor, "shown_base_exp", factor.as_base_exp)()
+    return _rank(factor, base), exponent.is_Add and base.is_number
+
+
+def _rank(factor: sympy.Expr, base: sympy.Expr) -> int:
     if factor.is_Number:
         return 0
     if base == -1:

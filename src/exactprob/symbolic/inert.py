@@ -77,6 +77,9 @@ class Power(_Inert, sympy.Function):
             return exponent * power(base, exponent - 1) * base.diff(x)
         return (base**exponent).diff(x)
 
+    def shown_base_exp(self) -> Any:
+        return self.args
+
     def _eval_rewrite_as_Sum(self, base: Any, exponent: Any, **hints: Any) -> Any:
         return base**exponent
 

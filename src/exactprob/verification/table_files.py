@@ -39,7 +39,7 @@ class TableFile(NamedTuple):
 
 def read_table(data: bytes, is_header: Callable[[list[str]], bool], wanted: str) -> TableFile:
     """Read CSV with any usual delimiter, Markdown or JSON. ``wanted`` describes the header."""
-    text = _decoded(data)
+    text = re.sub(r"(?m)^```\w*(?=\r?$)", "", _decoded(data))  # Markdown's code fences.
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         return _from_json(text)
     lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
