@@ -106,6 +106,7 @@ def test_endless_outcomes_are_refused(outcomes):
 
 def test_equal_outcomes_count_however_they_are_written():
     half = Rational(1, 2)
+    assert DIE.pmf("joker") == 0
     assert Distribution([(0.1, half), (Fraction(1, 10), half)]).pmf(0.1) == 1
     assert Distribution.uniform([sympy.log(4), 0]).pmf("2*log(2)") == half
     assert Distribution.uniform([(Fraction(3, 10), 1), (half, 1)]).cdf((0.3, 1)) == half

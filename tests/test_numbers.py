@@ -94,6 +94,8 @@ def race(moves):
         (lambda: Fermat(0, 0, 30, [p] * 59).probability(), (0.9, 0)),
         (lambda: Fermat(0, 0, 30, [p] * 59).formula().doit(), (0.9, 0)),
         (lambda: Fermat(0, 0, 30, [p, q] * 30).probability(), (0.9, 0.8)),
+        (lambda: Fermat(0, 0, 30, [p * q] * 59).probability(), (0.9, 0.8)),
+        (lambda: Fermat(0, 0, 10, p).final_score().probability(lambda s: s[1] == 10), (0.99, 0)),
         (lambda: Fermat(0, 0, 40, [p, 1 - p] * 40).probability(), (0.9, 0)),
         (lambda: Fermat(0, 0, 30, [p] * 59).final_score()[30, 29], (0.9, 0)),
         (lambda: Fermat(0, 0, 30, p).final_score().map(sum).variance(), (0.9, 0)),

@@ -154,3 +154,21 @@ def test_a_missing_extra_gives_the_install_command(package, extra):
     code += "import exactprob; exactprob.plot.explore(exactprob.New21)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in run.stderr.splitlines()[-1]
+
+
+def test_points_are_joined_in_order_and_reach_the_edge():
+    line = plot.probability(Fermat(0, 0, p="0.1"), "draw", numpy.linspace(0.9, 0, 10)).lines[0]
+    assert list(line.get_xdata()) == [tenths / 10 for tenths in range(10)]
+
+
+def test_a_legend_does_not_round_up_to_certainty():
+    ax = plot.distribution(Distribution({0: "1e-9", 1: "0.999999999"}), bool)
+    assert ax.get_legend().texts[0].get_text() == "event: nearly 1"
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_report_with_no_finite_error_fits_among_other_axes():
+    figure, (left, _) = pyplot.subplots(1, 2, figsize=(12, 4), layout="constrained")
+    plot.report(verify(lambda a, b: None, Fermat), ax=left)
+    figure.canvas.draw()
+    assert left.get_position().width > 0.25

@@ -113,7 +113,8 @@ def compared(
             relation(outcome if outcome in (math.inf, -math.inf) else 0, float(x))
         )
     has_numbers = any(map(is_number, outcomes))
-    if isinstance(x, str) and has_numbers and not any(isinstance(other, str) for other in outcomes):
+    is_number_as_text = isinstance(x, str) and (x == "pi" or any(map(str.isdigit, x)))
+    if is_number_as_text and has_numbers and not any(isinstance(other, str) for other in outcomes):
         x = read_number(x, "x")
     is_own_float = isinstance(x, float) and any(
         type(other) is float and other == x for other in outcomes

@@ -168,7 +168,7 @@ class Problem(ABC):
         if symbols := self._symbols(values):
             raise ParameterError(
                 f"{job} needs numbers, and meets the symbol {min(map(str, symbols))}; "
-                "give a number for it, or ask for the formula"
+                "give a number for it"
             )
 
     def _names(self) -> Names:

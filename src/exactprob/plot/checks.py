@@ -14,13 +14,14 @@ from exactprob.verification.report import Report
 from exactprob.verification.simulation import clopper_pearson
 
 _CHECKPOINTS = 60
+_TOP_ROW = 1.07  # As a share of the height, so above the scale.
 _OFF_THE_SCALE = 1e24
 _MARKS = {
     "ok": (style.SKY, "."),
     "inaccurate": (style.ORANGE, "o"),
     "wrong": (style.VERMILION, "x"),
     "underflow": (style.PURPLE, "v"),
-    "nan": (style.GREEN, "s"),
+    "nan": (style.BLACK, "s"),
     "raised": (style.BLACK, "^"),
     "timeout": (style.BLUE, "D"),
 }
@@ -40,6 +41,7 @@ def simulation(
         }
         | {total}
     )
+    is_certain = problem._real().cheaply() in ((0, 1), (1, 1))
     wins = problem._running_wins(counts, seed)
     low, high = zip(
         *(clopper_pearson(*pair, 0.05) for pair in zip(wins, counts, strict=True)), strict=True
@@ -54,7 +56,12 @@ def simulation(
         color=style.BLUE,
         label="simulated",
     )
-    ax.axhline(exact, color=style.VERMILION, linestyle="--", label=f"exact: {exact:.6g}")
+    ax.axhline(
+        exact,
+        color=style.VERMILION,
+        linestyle="--",
+        label=f"exact: {style.chance_text(exact, is_certain=is_certain)}",
+    )
     ax.set_xscale("log")
     ax.legend(frameon=False)
     return ax
@@ -64,16 +71,14 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     """Draw each check's error in ulps against one input, given by its name or its place.
 
     Without ``against``, that is the numeric input with the most distinct values. Checks with no
-    number, or more than 1e24 ulps off, stand along the top.
+    number, or more than 1e24 ulps off, stand in a row above the scale.
     """
     style.require_kind(result, Report, "the Report from verify")
     place = _input_place(result, against)
     names = result._input_names()
     name = "case" if place is None else names[place] if place < len(names) else f"input {place}"
     ax = style.labelled_axes(ax, name, "error in ulps")
-    x = [
-        i if place is None else limits.capped(c.inputs[place]) for i, c in enumerate(result.checks)
-    ]
+    x = [i if place is None else float(c.inputs[place]) for i, c in enumerate(result.checks)]
     highest = max([1, *(check.ulps for check in result.checks if check.ulps < _OFF_THE_SCALE)])
     ax.set_yscale("symlog", linthresh=1, linscale=1 + math.log10(highest) / 8)
     for status, (colour, marker) in _MARKS.items():
@@ -89,6 +94,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
             "linestyle": "",
             "markersize": 5,
             "clip_on": False,
+            "in_layout": False,
         }
         if points:
             ax.plot(
@@ -98,20 +104,24 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
                 **look,
             )
         if endless := [at for at, ulps in points if ulps >= _OFF_THE_SCALE]:
-            ax.plot(endless, [1] * len(endless), transform=ax.get_xaxis_transform(), **look)
+            ax.plot(endless, [_TOP_ROW] * len(endless), transform=ax.get_xaxis_transform(), **look)
+    if any(check.ulps >= _OFF_THE_SCALE for check in result.checks):
+        ax.text(-0.02, _TOP_ROW, "off scale", transform=ax.transAxes, ha="right", va="center")
     ax.set_ylim(0, 2 * highest**1.1)
     if x and min(x) >= 0 and max(x) > 50 * max(sorted(x)[len(x) // 2], 1):
         ax.set_xscale("symlog", linthresh=10)
         ax.set_xlim(0.7 * min(x) - 0.5, 1.3 * max(x))
     if x:
-        ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend(title="status", loc="upper left", bbox_to_anchor=(1.03, 1))
     return ax
 
 
 def _input_place(result: Report, against: int | str | None) -> int | None:
     columns = list(zip(*(check.inputs for check in result.checks), strict=False))
     numeric = [
-        i for i, column in enumerate(columns) if all(isinstance(x, int | float) for x in column)
+        i
+        for i, column in enumerate(columns)
+        if all(isinstance(x, int | float) and abs(x) < 1e300 for x in column)
     ]
     if against is None:
         return max(numeric, key=lambda place: len(set(columns[place])), default=None)

@@ -1,8 +1,9 @@
 """Chances along one axis."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
-from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,9 +16,10 @@ from exactprob.numbers.rounding import round_to_double
 from exactprob.outcomes import listed, require_function
 from exactprob.plot import style
 from exactprob.problem import Problem
-from exactprob.rendering.text import decimal, label
+from exactprob.rendering.text import label
 
 _MOST_BARS = 300
+_MOST_SPACED_BARS = 80
 _MOST_MARKERS = 40
 
 
@@ -36,7 +38,8 @@ def distribution(
     if event is not None:
         require_function(event, "event")
         inside = [bool(event(outcome)) for outcome in outcomes]
-        title = f"event: {decimal(chances.probability(event), 4)}"
+        share = math.fsum(compress(heights, inside))
+        title = f"event: {style.chance_text(share, is_certain=len(set(inside)) == 1)}"
         groups = [
             ([i for i, is_in in enumerate(inside) if is_in == wanted], colour, name)
             for wanted, colour, name in ((True, style.BLUE, title), (False, style.GREY, "the rest"))
@@ -45,11 +48,17 @@ def distribution(
     for members, colour, name in groups:
         x, y = [places[i] for i in members], [heights[i] for i in members]
         if len(outcomes) > _MOST_BARS:
-            ax.vlines(x, 0, y, color=colour, label=name)
+            ax.vlines(x, 0, y, color=colour, label=name, zorder=2 + (colour == style.BLUE))
         elif members:
-            ax.bar(x, y, color=colour, label=name)
+            ax.bar(x, y, 0.8 if len(outcomes) < _MOST_SPACED_BARS else 1, color=colour, label=name)
     if is_counted:
         style.whole_ticks(ax.xaxis)
+        least = max(heights) / 10_000
+        seen = [x for x, height in zip(outcomes, heights, strict=True) if height > least]
+        if (
+            3 * (seen[-1] - seen[0] + 4) < outcomes[-1] - outcomes[0]
+        ):  # The rest has no height to show.
+            ax.set_xlim(max(seen[0] - 2, outcomes[0]) - 1, min(seen[-1] + 2, outcomes[-1]) + 1)
     else:
         style.text_ticks(ax, list(map(label, outcomes)))
     if event is not None:
@@ -64,7 +73,7 @@ def probability(
 ) -> Axes:
     """Draw the problem's probability as the named parameter runs through ``values``.
 
-    A float is only a place on the axis here, so any will do, such as those of ``numpy.linspace``.
+    A float is only a place on the axis here, so it is rounded to 12 digits, not refused.
     """
     style.require_kind(problem, Problem, "a problem, such as New21()")
     dataclass: Any = problem
@@ -72,9 +81,12 @@ def probability(
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ParameterError(f"values must be a list or a range, not {brief(values)}")
     numbers = [
-        read_number(Fraction(x) if isinstance(x, float) and x - x == 0 else x, name)
+        read_number(f"{x:.12g}" if isinstance(x, float) else x, name)
         for x in listed(values, "values")
     ]
+    if not numbers or not all(number.is_number and abs(number) < 1e300 for number in numbers):
+        raise ParameterError(f"values must be one or more numbers under 1e300, not {brief(values)}")
+    numbers.sort()
     heights = [float(replace(dataclass, **{name: number})) for number in numbers]
     ax = style.labelled_axes(ax, name, "probability")
     colours = style.BLUE, style.ORANGE, style.GREEN, style.VERMILION, style.PURPLE, style.SKY

@@ -55,6 +55,11 @@ def text_ticks(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_xticks(places, shown, parse_math=False, rotation=90 * is_crowded)
 
 
+def chance_text(chance: float, *, is_certain: bool) -> str:
+    shown = f"{chance:.5g}"
+    return f"nearly {shown}" if shown in ("0", "1") and not is_certain else shown
+
+
 def require_kind(value: object, kind: type, wanted: str) -> None:
     if not isinstance(value, kind):
         raise ParameterError(f"this plot needs {wanted}, not {brief(value)}")

@@ -35,6 +35,8 @@ class Matching(RookProblem):
     deck: Counts
     calls: Counts
 
+    _axis_names = ("card, grouped by label", "call, grouped by label")
+
     def __init__(self, deck: Iterable[Any], calls: Iterable[Any]) -> None:
         counted = Counts(deck, "deck")  # Once, in case both are one iterator.
         vars(self).update(deck=counted, calls=counted if calls is deck else Counts(calls, "calls"))
