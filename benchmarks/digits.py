@@ -37,7 +37,7 @@ def _rival(problem: object) -> str:
 def thirty_digits() -> Iterator[list[str]]:
     yield ["problem", "value", "`evalf(30)`", "`mpmath.betainc`"]
     for name, problem in {
-        "`Fermat(0, 0, 1000, '3/5')`": Fermat(0, 0, 1000, "3/5"),
+        "`Fermat(0, 0, 1000, '0.51')`": Fermat(0, 0, 1000, "0.51"),
         "`Fermat(0, 0, 10**9, '0.50001')`": Fermat(0, 0, 10**9, "0.50001"),
         "1,048,704 fair wins needed against 128": Fermat(0, 1048704 - 128, 1048704),
         "1 win needed against 10**15, at p = 1e-18": Fermat(10**15 - 1, 0, 10**15, "1e-18"),

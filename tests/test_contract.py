@@ -4,7 +4,7 @@ import dataclasses
 import pickle
 import random
 import sys
-from itertools import product
+from itertools import chain, islice, product
 
 import brute_force
 import flint
@@ -25,6 +25,8 @@ from exactprob import (
     latex,
 )
 from exactprob.problems import INTERFACES, interface_of
+from exactprob.verification.cases import default_cases, exact
+from exactprob.verification.shrinking import size
 
 SCORES = [(a, b) for a, b in product(range(4), repeat=2) if min(a, b) < 3]
 CHANCES = [0, 1, "1/2", "2/3", ["1/3", 1, "1/2", "3/4", 0], BetaPrior("1/2", 2)]
@@ -41,14 +43,24 @@ PROBLEMS = [
     *(Board(*case) for case in Board._cases() if case[0] in (1, 4, 5)),
 ]
 each_problem = pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
-ONE_OF_EACH = list(
-    {type(problem): problem for problem in PROBLEMS if 0 < float(problem) < 1}.values()
-)
-each_kind = pytest.mark.parametrize("problem", ONE_OF_EACH, ids=repr)
 
 
-def test_every_registered_problem_is_tested_here():
-    assert {interface.load() for interface in INTERFACES} == set(map(type, ONE_OF_EACH))
+def small_instances(interface):
+    """Take the smallest of a problem's own cases, so that a new problem is tested too."""
+    problem_class = interface.load()
+    cases = sorted(default_cases(problem_class), key=size)
+    problems = (problem_class(*exact(case)) for case in cases)
+    return list(islice((problem for problem in problems if 0 < float(problem) < 1), 3))
+
+
+REGISTERED = [small_instances(interface) for interface in INTERFACES]
+each_kind = pytest.mark.parametrize("problem", [found[-1] for found in REGISTERED], ids=repr)
+
+
+@pytest.mark.parametrize("problem", list(chain.from_iterable(REGISTERED)), ids=repr)
+def test_every_registered_problem_agrees_with_its_own_game(problem):
+    draws = brute_force.EveryDraw()
+    assert_answers(problem, draws.chance_to_win(problem._game(draws).play))
 
 
 @each_problem
@@ -56,7 +68,10 @@ def test_every_way_to_the_answer_agrees_with_brute_force(problem):
     endings = brute_force.endings(problem)
     distribution = getattr(problem, interface_of(type(problem)).distributions[0])()
     assert fractions(distribution) == endings
-    expected = sum(chance for outcome, chance in endings.items() if problem._is_win(outcome))
+    assert_answers(problem, sum(c for outcome, c in endings.items() if problem._is_win(outcome)))
+
+
+def assert_answers(problem, expected):
     for method in (None, *problem.methods):
         assert fraction(problem.probability(method=method)) == expected
     for form in (None, *problem.forms):

@@ -8,8 +8,11 @@ import mpmath
 import numpy
 import pytest
 import sympy
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactprob import Chain, Fermat, New21, ParameterError
+from exactprob.symbolic.fields import total
 
 p, q = sympy.symbols("p q")
 SPELLINGS = ["3/5", "0.6", "60%", "0,6", " 6e-1 ", "1 - 2/5", 0.6, Decimal("0.60"), Fraction(3, 5)]
@@ -130,3 +133,12 @@ def test_the_form_for_floats_is_the_same_polynomial():
     assert three_ways.subs({p: third, q: third / 2}) == race(
         {(1, 0): third, (0, 1): third / 2, (1, 1): "1/2"}
     )
+
+
+@given(st.lists(st.tuples(st.integers(-9, 9), *[st.integers(0, 12)] * 4), min_size=2, max_size=4))
+def test_any_polynomial_keeps_its_value_in_that_form(terms):
+    parts = [
+        c * p**i * (1 - p) ** j * (1 - p - q) ** k * (1 - p * q) ** m for c, i, j, k, m in terms
+    ]
+    point = {p: sympy.Rational(2, 7), q: sympy.Rational(5, 11)}
+    assert total(parts).xreplace(point) == sum(part.xreplace(point) for part in parts)

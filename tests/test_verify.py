@@ -244,6 +244,9 @@ def test_a_long_sweep_shows_progress(monkeypatch, capsys):
 
 
 def same_report_on(executor):
+    shrunk = verify(solvers.naive_points, Fermat, executor=executor)
+    assert shrunk.to_json() == verify(solvers.naive_points, Fermat).to_json()
+
     def solver(n, k, w):
         return 0.0 if n == 9 else 1 / (k - 3)
 

@@ -10,13 +10,12 @@ from typing import Any
 
 import sympy
 
+from exactprob.comparing import compared, is_exact_key
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
 from exactprob.outcomes import (
     as_number,
-    compared,
     in_order,
-    is_exact_key,
     listed,
     pairs_of,
     plain,

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -13,7 +13,7 @@ import sympy
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.reading import read_number, sign_of
+from exactprob.numbers.reading import read_number
 
 _MOST_LAZY_ITEMS = 2_000_000
 _PLAIN_TYPES = frozenset({int, str, bool, type(None)})
@@ -95,82 +95,3 @@ def in_order(outcomes: Iterable[Any]) -> list[Any]:
     with suppress(TypeError):
         return sorted(given, key=lambda outcome: (outcome is None, outcome))
     return given
-
-
-def is_exact_key(value: object) -> bool:
-    """Tell whether Python's own equality is the mathematical one for this value."""
-    if type(value) is tuple:
-        return all(map(is_exact_key, value))
-    return not isinstance(value, float | Decimal | sympy.Basic)
-
-
-def compared(
-    x: Any, outcomes: Collection[Any], relation: Callable[[Any, Any], Any]
-) -> Callable[[Any], bool]:
-    """Return an exact test of ``relation(outcome, x)``, where that is == or <=."""
-    if isinstance(x, numbers.Real | sympy.Expr) and x in (math.inf, -math.inf):
-        return lambda outcome: bool(
-            relation(outcome if outcome in (math.inf, -math.inf) else 0, float(x))
-        )
-    has_numbers = any(map(is_number, outcomes))
-    is_number_as_text = isinstance(x, str) and (x == "pi" or any(map(str.isdigit, x)))
-    if is_number_as_text and has_numbers and not any(isinstance(other, str) for other in outcomes):
-        x = read_number(x, "x")
-    is_own_float = isinstance(x, float) and any(
-        type(other) is float and other == x for other in outcomes
-    )
-    bound = None
-    if is_number(x) and has_numbers:
-        bound = (
-            _position(x) if is_own_float else read_number(int(x) if isinstance(x, bool) else x, "x")
-        )
-    native = _with_typed_floats(plain(x))
-
-    def test(outcome: Any) -> bool:
-        if (
-            bound is None
-            or not is_number(outcome)
-            or outcome in (math.inf, -math.inf)
-            or type(outcome) is type(x) is int
-        ):
-            return _natively(relation, _with_typed_floats(outcome), native)
-        gap = _position(outcome) - bound
-        sign = sign_of(gap, "x")
-        if sign is None:
-            raise ParameterError(f"{brief(outcome)} and {brief(x)} need numbers to be compared")
-        if (
-            sign
-            and isinstance(outcome, float)
-            and not is_own_float
-            and abs(gap) < 4 * math.ulp(outcome)
-        ):
-            raise ParameterError(
-                f"the outcome {outcome!r} may be {brief(x)} rounded; make outcomes with "
-                "Fraction, not /"
-            )
-        return bool(relation(sign, 0))
-
-    return test
-
-
-def _position(outcome: Any) -> sympy.Expr:
-    return as_number(_with_typed_floats(outcome), "x")
-
-
-def _with_typed_floats(value: Any) -> Any:
-    """Return each float as its shortest decimal, which keeps their order however long it is."""
-    if type(value) is tuple:
-        return tuple(map(_with_typed_floats, value))
-    return (
-        Fraction(repr(float(value))) if isinstance(value, float) and math.isfinite(value) else value
-    )
-
-
-def _natively(relation: Callable[[Any, Any], Any], outcome: Any, x: Any) -> bool:
-    try:
-        return bool(relation(outcome, x))
-    except TypeError:
-        raise ParameterError(
-            f"the outcome {brief(outcome)} cannot be compared with {brief(x)}; "
-            "use .probability(...), or leave it out with .given(...)"
-        ) from None

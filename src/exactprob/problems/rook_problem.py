@@ -31,6 +31,10 @@ class RookProblem(Problem):
     methods: tuple[str, ...] = ("rook",)
     forms: tuple[str, ...] = ("inclusion_exclusion",)
     _axis_names = ("card", "place in the deal")
+    _board_reason = (
+        "A match is a forbidden square, and the rook polynomial of those squares is the product "
+        "over the parts that share no row or column."
+    )
 
     def matches(self) -> Distribution:
         """Return the distribution of the number of matches."""
@@ -66,11 +70,11 @@ class RookProblem(Problem):
     def _polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
         """Return the rook polynomial for a formula, with ``i`` as the index of any sum in it."""
 
-    @abstractmethod
     def _board_steps(
         self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
     ) -> Iterator[Step]:
         """Yield the steps that end in the rook polynomial, which is called ``board``."""
+        yield step(board, self._polynomial(x, i), self._board_reason)
 
     def _certain_matches(self) -> int | None:
         """Return the number of matches if it is plainly always the same."""

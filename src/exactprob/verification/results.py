@@ -4,11 +4,8 @@ import re
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
-
-import sympy
 
 from exactprob.errors import ExactProbError, ParameterError, brief
 from exactprob.interface import Interface, Parameter
@@ -16,9 +13,10 @@ from exactprob.numbers.ratios import ratio_of
 from exactprob.numbers.rounding import nearest_double
 from exactprob.progress import Progress
 from exactprob.verification.cases import exact
-from exactprob.verification.cells import Printed, decimal_mark, read_cell
+from exactprob.verification.cells import decimal_mark, read_cell
 from exactprob.verification.check import Check
 from exactprob.verification.measuring import measure
+from exactprob.verification.printing import allow_for_printing
 from exactprob.verification.report import Report, defaults_note
 from exactprob.verification.running import result_of
 from exactprob.verification.sweeping import truth_of
@@ -27,7 +25,6 @@ from exactprob.verification.tolerance import Tolerance
 from exactprob.verification.vectors import cell_text
 
 _RESULT = "result"
-_ROUND_TRIP_DIGITS = {"float64": 17, "float32": 9, "float16": 5}
 
 
 def verify_results(
@@ -112,7 +109,7 @@ class _Results:
                     progress.advance()
         except KeyboardInterrupt:
             is_complete = False
-        checks, notes = _allow_for_printing(checks, printed, self.tolerance)
+        checks, notes = allow_for_printing(checks, printed, self.tolerance.dtype)
         notes += defaults_note(self.interface, [p.name for p in self.given])
         subject = "the results", self.problem_class.__name__, tuple(p.name for p in self.given)
         return Report(
@@ -139,11 +136,11 @@ class _Results:
             self.tolerance.dtype.nearest(x) if type(x) is float else x for x in doubles
         )
         checks = [against(written)]
-        for reading in (
-            exact(x) for x in (doubles, narrowed)[: 1 + (doubles != narrowed)] if x != written
-        ):
+        for reading in [doubles] if doubles == narrowed else [doubles, narrowed]:
+            if reading == written:
+                continue
             with suppress(ParameterError):  # As floats, p and draw can add up to more than 1.
-                checks.append(against(reading))
+                checks.append(against(exact(reading)))
         return min(checks, key=lambda check: (check.status != "ok", check.ulps))
 
     def _argument(self, parameter: Parameter, cell: str) -> Any:
@@ -162,38 +159,3 @@ class _Results:
 
 def _as_double(value: Fraction | float) -> float:
     return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)
-
-
-def _allow_for_printing(
-    checks: list[Check], printed: list[Printed], tolerance: Tolerance
-) -> tuple[list[Check], list[str]]:
-    """Call a failure inaccurate if it is right to the last digit that the file shows."""
-    decimals = [number for number in printed if number.digits is not None]
-    digits = max((number.digits or 0 for number in decimals), default=0)
-    places = max((number.places for number in decimals), default=0)
-    needed = _ROUND_TRIP_DIGITS[tolerance.dtype.name]
-
-    def is_cut_short(check: Check, number: Printed) -> bool:
-        if (
-            check.status == "ok"
-            or number.digits is None
-            or places < 2
-            or not check.expected.is_finite
-        ):
-            return False
-        shown = places if not number.value else min(places, number.places + digits - number.digits)
-        is_full = number.value and number.digits + shown - number.places >= needed
-        error = abs(check.expected - sympy.Rational(number.value))
-        is_zero_among_full = not number.value and digits >= needed - 1 and places > needed
-        return not (is_full or is_zero_among_full) and bool(error < sympy.Integer(10) ** -shown)
-
-    short = [is_cut_short(check, number) for check, number in zip(checks, printed, strict=False)]
-    if not any(short):
-        return checks, []
-    note = (
-        f"{sum(short):,} of the failures are right as far as they are printed: {digits} digits are "
-        f"too few for this tolerance. Print {needed} (%.{needed}g), or loosen the tolerance."
-    )
-    return [
-        replace(c, status="inaccurate") if cut else c for c, cut in zip(checks, short, strict=True)
-    ], [note]

@@ -11,7 +11,7 @@ from exactprob.verification.check import Check
 
 _MOST_TRIES = 400
 _TRIES_FOR_A_TIMEOUT = 40
-_MOST_SECONDS = 5.0
+_MOST_SECONDS = 15.0
 
 
 def size(case: Case) -> tuple[Any, ...]:

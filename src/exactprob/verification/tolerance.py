@@ -23,6 +23,7 @@ class FloatFormat(NamedTuple):
     rounding_rel: float
     """The largest relative error that is put down to rounding, and not to a bug."""
 
+    round_trip_digits: int
     struct_code: str
 
     def holds(self, values: Iterable[object]) -> bool:
@@ -36,9 +37,9 @@ class FloatFormat(NamedTuple):
 
 
 FORMATS = {
-    "float64": FloatFormat("float64", 53, -1022, 1e-9, 1e-5, "<d"),
-    "float32": FloatFormat("float32", 24, -126, 1e-4, 1e-2, "<f"),
-    "float16": FloatFormat("float16", 11, -14, 2e-2, 1e-1, "<e"),
+    "float64": FloatFormat("float64", 53, -1022, 1e-9, 1e-5, 17, "<d"),
+    "float32": FloatFormat("float32", 24, -126, 1e-4, 1e-2, 9, "<f"),
+    "float16": FloatFormat("float16", 11, -14, 2e-2, 1e-1, 5, "<e"),
 }
 
 

@@ -16,6 +16,7 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of, ratio_text
 from exactprob.numbers.reading import read_count, read_number
+from exactprob.numbers.rounding import nearest_double
 from exactprob.progress import Progress
 from exactprob.rendering.data import as_data
 from exactprob.rendering.document import latex
@@ -35,16 +36,13 @@ def cell_text(parameter: Parameter, value: Any) -> str:
         return parameter.write(value)
     if isinstance(value, float):
         return repr(value)
-    fraction = Fraction(value)
-    if fraction.denominator > 1 and fraction.denominator.bit_length() < 1000:
-        shortest = repr(float(fraction))
-        if fraction in (Fraction(Decimal(shortest)), float(fraction)):
-            return (
-                shortest
-                if fraction == Fraction(Decimal(shortest))
-                else str(Decimal(float(fraction)))
-            )
-    return ratio_text(ratio_of(fraction))
+    ratio = ratio_of(Fraction(value))
+    if ratio[1] > 1:
+        double = nearest_double(ratio)
+        for decimal in (repr(double), str(Decimal(double))):
+            if math.isfinite(double) and Fraction(decimal) == value:
+                return decimal
+    return ratio_text(ratio)
 
 
 def read_values(parameter: Parameter, given: str) -> Sequence[Any]:

@@ -12,14 +12,12 @@ from typing import Any
 import sympy
 
 from exactprob import limits
-from exactprob.derivation import Step, step
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels import boards, permanents, rooks
 from exactprob.numbers.ratios import Ratio, reduced
 from exactprob.numbers.reading import Number, read_count
 from exactprob.outcomes import listed
 from exactprob.problems.rook_problem import RookProblem, written_out
-from exactprob.symbolic.names import Names
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -85,16 +83,6 @@ class Board(RookProblem):
 
     def _polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
         return written_out(self._parts(), x)
-
-    def _board_steps(
-        self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
-    ) -> Iterator[Step]:
-        yield step(
-            board,
-            self._polynomial(x, i),
-            "A match is a forbidden square, and the rook polynomial of those squares is the "
-            "product over the parts that share no row or column.",
-        )
 
     def _matcher(self) -> Callable[[int, int], bool]:
         squares = set(self.forbidden)

@@ -10,7 +10,6 @@ from typing import Any
 import sympy
 
 from exactprob import limits
-from exactprob.derivation import Step, step
 from exactprob.errors import ParameterError
 from exactprob.kernels import rooks
 from exactprob.numbers.ratios import Ratio
@@ -18,7 +17,6 @@ from exactprob.numbers.reading import Size
 from exactprob.problems.matching.counts import Counts, refuse_misreading
 from exactprob.problems.rook_problem import RookProblem, block_polynomial
 from exactprob.rendering.text import source
-from exactprob.symbolic.names import Names
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -36,6 +34,10 @@ class Matching(RookProblem):
     calls: Counts
 
     _axis_names = ("card, grouped by label", "call, grouped by label")
+    _board_reason = (
+        "With no more calls than cards, each label's cards and calls make a rectangle of matches "
+        "apart from the others, so the rook polynomial is the product of theirs."
+    )
 
     def __init__(self, deck: Iterable[Any], calls: Iterable[Any]) -> None:
         counted = Counts(deck, "deck")  # Once, in case both are one iterator.
@@ -79,16 +81,6 @@ class Matching(RookProblem):
         limits.require(limits.Cost(len(blocks) * 2e-3), "the formula")
         return sympy.Mul(
             *(block_polynomial(*block, x, i) ** times for block, times in blocks.items())
-        )
-
-    def _board_steps(
-        self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
-    ) -> Iterator[Step]:
-        yield step(
-            board,
-            self._polynomial(x, i),
-            "With no more calls than cards, each label's cards and calls make a rectangle of "
-            "matches apart from the others, so the rook polynomial is the product of theirs.",
         )
 
     def _dealt(self) -> Size:

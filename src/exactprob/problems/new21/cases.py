@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 _LARGER = [(17, 10), (100, 1), (100, 2), (1, 1000), (50, 50), (400, 10), (1100, 2), (1000, 100)]
-_LARGEST = [(10_000, 9_990, 20), (10_000, 100, 10_000), (5_000, 4_000, 1_500)]
+_LARGEST = [(10_000, 9_990, 20), (2_000, 100, 3_000), (2_500, 2_000, 1_500)]
 
 
 def cases() -> Iterator[tuple[int, int, int]]:

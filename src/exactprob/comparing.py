@@ -1,0 +1,85 @@
+"""Exact comparison of outcomes, in which 0.1, "1/10" and Fraction(1, 10) are one number."""
+
+import math
+import numbers
+from collections.abc import Callable, Collection
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import sympy
+
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.reading import read_number, sign_of
+from exactprob.outcomes import as_number, is_number, plain
+
+Relation: TypeAlias = Callable[[Any, Any], Any]
+
+
+def is_exact_key(value: object) -> bool:
+    """Tell whether Python's own equality is the mathematical one for this value."""
+    if type(value) is tuple:
+        return all(map(is_exact_key, value))
+    return not isinstance(value, float | Decimal | sympy.Basic)
+
+
+def compared(x: Any, outcomes: Collection[Any], relation: Relation) -> Callable[[Any], bool]:
+    """Return the test of ``relation(outcome, x)``, where that is == or <=."""
+    if _is_infinite(x):
+        return lambda outcome: bool(relation(outcome if _is_infinite(outcome) else 0, float(x)))
+    bound, native = _as_bound(x, outcomes), _with_typed_floats(plain(x))
+
+    def test(outcome: Any) -> bool:
+        if bound is None or not is_number(outcome) or type(outcome) is type(x) is int:
+            return _natively(relation, _with_typed_floats(outcome), native)
+        return bool(relation(outcome if _is_infinite(outcome) else _side(outcome, bound), 0))
+
+    return test
+
+
+def _is_infinite(value: object) -> bool:
+    return isinstance(value, numbers.Real | sympy.Expr) and value in (math.inf, -math.inf)
+
+
+def _as_bound(x: Any, outcomes: Collection[Any]) -> sympy.Expr | None:
+    """Return x as a number, if it is to be compared as one."""
+    if not any(map(is_number, outcomes)):
+        return None
+    if isinstance(x, str):
+        is_label = any(isinstance(outcome, str) for outcome in outcomes)
+        return (
+            None if is_label or not (x == "pi" or any(map(str.isdigit, x))) else read_number(x, "x")
+        )
+    if isinstance(x, bool) or (isinstance(x, float) and x in outcomes):
+        return as_number(_with_typed_floats(x), "x")
+    return read_number(x, "x") if is_number(x) else None
+
+
+def _side(outcome: Any, bound: sympy.Expr) -> int:
+    gap = as_number(_with_typed_floats(outcome), "x") - bound
+    sign = sign_of(gap, "x")
+    if sign is None:
+        raise ParameterError(f"{brief(outcome)} and {brief(bound)} need numbers to be compared")
+    if sign and isinstance(outcome, float) and abs(gap) < 4 * math.ulp(outcome):
+        raise ParameterError(
+            f"the outcome {outcome!r} may be {brief(bound)} rounded; make outcomes with Fraction"
+        )
+    return sign
+
+
+def _with_typed_floats(value: Any) -> Any:
+    """Return each float as its shortest decimal, which keeps their order however long it is."""
+    if type(value) is tuple:
+        return tuple(map(_with_typed_floats, value))
+    is_finite_float = isinstance(value, float) and math.isfinite(value)
+    return Fraction(repr(float(value))) if is_finite_float else value
+
+
+def _natively(relation: Relation, outcome: Any, x: Any) -> bool:
+    try:
+        return bool(relation(outcome, x))
+    except TypeError:
+        raise ParameterError(
+            f"the outcome {brief(outcome)} cannot be compared with {brief(x)}; "
+            "use .probability(...), or leave it out with .given(...)"
+        ) from None
