@@ -141,4 +141,24 @@ def test_a_match_that_is_won_stays_won(form):
         == float(Fermat(10, 9, 10, p).formula(form).subs(p, 1))
         == 1
     )
-    assert sympy.combsimp(Fermat(10, 7).formula("negative_binomial")).doit() == 1
+    assert sympy.combsimp(Fermat(10, 7).formula(form)).doit() == 1
+
+
+@each_formula
+@pytest.mark.parametrize(
+    "tool", [sympy.simplify, sympy.combsimp, sympy.gammasimp, sympy.expand_func]
+)
+def test_sympys_simplifiers_keep_the_value(make, symbols, points, form, tool):
+    for point in points[:: len(points) // 2]:
+        formula = make(*point[:-1], symbols[-1]).formula(form)
+        assert (
+            tool(formula + 1).subs(symbols[-1], point[-1]).doit() == make(*point).probability() + 1
+        )
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_sympys_plot_and_nsolve_work(form):
+    formula = Fermat(5, 9, p=p).formula(form)
+    x, y = sympy.plot(formula, (p, 0, 1), n=5, adaptive=False, show=False)[0].get_points()
+    assert y == pytest.approx(x**5)
+    assert float(sympy.nsolve(formula - HALF, p, 0.8)) == pytest.approx(0.5**0.2)

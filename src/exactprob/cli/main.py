@@ -1,6 +1,5 @@
 """The ``exactprob`` command, and how its errors come out."""
 
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -15,7 +14,6 @@ from exactprob.problems import INTERFACES
 
 _USERS_MISTAKE = 2
 _INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 
 @click.group(
@@ -56,9 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _fail(str(error))
     except click.Abort:
         sys.exit(_INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(_PIPE_CLOSED)
     except OSError as error:
         _fail(f"{error.filename or 'the output'}: {error.strerror}")
     sys.exit(code or 0)

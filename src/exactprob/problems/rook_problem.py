@@ -18,7 +18,7 @@ from exactprob.numbers.reading import Number, Size, read_number
 from exactprob.numbers.writing import rational
 from exactprob.problem import Game, Problem
 from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, raised
-from exactprob.symbolic.inert import factorial
+from exactprob.symbolic.inert import binomial, factorial
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import Coefficient, FiniteSum
 
@@ -172,7 +172,7 @@ def written_out(parts: rooks.Parts, x: sympy.Expr) -> sympy.Expr:
 
 def block_sum(rows: Size, columns: Size, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
     """Return the rook polynomial of a full rectangle, as a sum."""
-    ways = sympy.binomial(rows, i) * sympy.binomial(columns, i) * factorial(i)
+    ways = binomial(rows, i) * binomial(columns, i) * factorial(i)
     return FiniteSum(ways * x**i, (i, 0, sympy.Min(rows, columns)))
 
 

@@ -14,13 +14,10 @@ from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter
 from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM
-from exactprob.symbolic.inert import power, worked_out
+from exactprob.symbolic.inert import binomial, power, worked_out
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.numeric import Rigorous
 from exactprob.symbolic.operators import FiniteSum
-
-# In doubles, p / (1 - draw) can come out just over 1 where p + draw is 1.
-_ONE_AS_ROUNDED = 1 + fmpq(1, 2**48)
 
 
 def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
@@ -81,7 +78,7 @@ def binomial_sum(
     r: sympy.Expr, s: sympy.Expr, p: sympy.Expr, q: sympy.Expr, j: sympy.Symbol
 ) -> Any:
     games = r + s - 1
-    return FiniteSum(sympy.binomial(games, j) * power(p, j) * power(q, games - j), (j, r, games))
+    return FiniteSum(binomial(games, j) * power(p, j) * power(q, games - j), (j, r, games))
 
 
 class _WholeBeta(Rigorous, sympy.Function):
@@ -98,9 +95,7 @@ class _WholeBeta(Rigorous, sympy.Function):
         r, s = (evaluator.whole(evaluator(n, scope)) for n in self.args[:2])
         with precision(working_bits() + points.guard_bits(abs(r + s))):
             p = evaluator(self.args[2], scope)
-            if p > 1 and p < _ONE_AS_ROUNDED:
-                p = fmpq(1)
-            if min(r, s) < 0 or p < 0 or p > 1:
+            if min(r, s) < 0:
                 raise CannotEvaluateError(self)
             return self._at(r, s, p, evaluator)
 
@@ -121,6 +116,9 @@ class RegularizedBeta(_WholeBeta):
         ratio = ratio_of(p) if isinstance(p, fmpq) else None
         if (value := evident(r, s, ratio)) is not None:
             return fmpq(*value)
+        if p < 0 or p > 1:  # A root finder, or rounding, may step outside; the polynomial goes on.
+            x, j = sympy.Dummy(), sympy.Dummy(integer=True)
+            return evaluator(binomial_sum(sympy.S(r), sympy.S(s), x, 1 - x, j), {x: p})
         if evaluator.exact and ratio is not None:
             return fmpq(*points.steady(r, s, ratio, negative=True))
         return points.steady_enclosure(r, s, arb(p), arb(1 - p))
@@ -181,7 +179,7 @@ class BetaDensity(_WholeBeta):
         if (value := worked_out(self)) is not None:
             return value
         (r, s), p = whole, self.args[2].doit(**hints)
-        ways: Any = worked_out(sympy.binomial(r + s - 1, r, evaluate=False))
+        ways: Any = worked_out(binomial(r + s - 1, r))
         return r * ways * p ** (r - 1) * (1 - p) ** (s - 1)
 
     def fdiff(self, argindex: int = 3) -> sympy.Expr:

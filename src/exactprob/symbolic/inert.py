@@ -30,14 +30,23 @@ class _Inert:
         return None
 
     def doit(self: Any, **hints: Any) -> sympy.Expr:
-        value = worked_out(self)
-        return (
-            type(self).__bases__[-1](*(part.doit(**hints) for part in self.args))
-            if value is None
-            else value
-        )
+        if (value := worked_out(self)) is not None:
+            return value
+        parent: Any = type(self).__bases__[-1]
+        value = parent(*(part.doit(**hints) for part in self.args))
+        return type(self)(*value.args) if isinstance(value, parent) else value
 
+    def _kept(self: Any, *args: Any, **hints: Any) -> sympy.Expr:
+        return self
+
+    # SymPy's simplifiers go by way of gamma functions, whose poles make 0 or NaN of a sum's ends.
+    _eval_rewrite_as_gamma = _eval_rewrite_as_factorial = _eval_expand_func = _kept
     _eval_evalf = Rigorous._eval_evalf
+
+
+class binomial(_Inert, sympy.binomial):
+    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+        return evaluator.binomial(*(evaluator(part, scope) for part in self.args))
 
 
 class factorial(_Inert, sympy.factorial):

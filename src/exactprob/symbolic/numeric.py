@@ -81,6 +81,8 @@ def _real_at(formula: bytes, arguments: Sequence[Any]) -> Real:
 def _binary_value(value: Any) -> fmpq:
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
+    if isinstance(value, complex) and not value.imag:  # As sympy.plot passes its points.
+        value = value.real
     if not isinstance(value, numbers.Real) or not math.isfinite(value):
         raise ParameterError(f"a formula's argument must be real and finite, not {brief(value)}")
     if hasattr(value, "_mpf_"):

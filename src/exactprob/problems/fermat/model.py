@@ -157,8 +157,6 @@ class Fermat(Problem):
         return ball_of(decided) if decided else self._race().ball()
 
     def _formula(self, form: str, names: Names) -> sympy.Expr:
-        if form == "negative_binomial" and self.a == self.target:
-            return sympy.S.One  # SymPy's simplifiers would make its binomial(j - 1, j) into 0.
         return self._race().formula(form, names.index("j"), names)
 
     def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:

@@ -17,7 +17,7 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.writing import rational
 from exactprob.problems.fermat.race import Endings, Race, tickets
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.inert import BetaRatio, rising_ratio
+from exactprob.symbolic.inert import BetaRatio, binomial, rising_ratio
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import FiniteSum
 
@@ -75,12 +75,12 @@ class PriorRace(Race):
         r, s = sympy.S(self.r), sympy.S(self.s)
         if form == "negative_binomial":
             chance = rising_ratio(self.alpha, self.beta, r, j)
-            return FiniteSum(sympy.binomial(r - 1 + j, j) * chance, (j, 0, s - 1))
+            return FiniteSum(binomial(r - 1 + j, j) * chance, (j, 0, s - 1))
         games = r + s - 1
         chance = (BetaRatio if form == "beta" else rising_ratio)(
             self.alpha, self.beta, j, games - j
         )
-        return FiniteSum(sympy.binomial(games, j) * chance, (j, r, games))
+        return FiniteSum(binomial(games, j) * chance, (j, r, games))
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         j = names.index("j")

@@ -19,7 +19,7 @@ from exactprob.problem import Game
 from exactprob.problems.fermat.race import Endings, Race, tickets
 from exactprob.symbolic import beta
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.inert import power
+from exactprob.symbolic.inert import binomial, power
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import FiniteSum
 
@@ -83,9 +83,7 @@ class SteadyRace(Race):
         if form == "binomial":
             return beta.binomial_sum(r, s, p, q, j)
         if form == "negative_binomial":
-            return FiniteSum(
-                sympy.binomial(r - 1 + j, j) * power(p, r) * power(q, j), (j, 0, s - 1)
-            )
+            return FiniteSum(binomial(r - 1 + j, j) * power(p, r) * power(q, j), (j, 0, s - 1))
         return beta.RegularizedBeta(r, s, p)
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:

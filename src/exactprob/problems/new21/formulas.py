@@ -8,6 +8,7 @@ import sympy
 from exactprob.derivation import Step, step
 from exactprob.numbers.reading import Size
 from exactprob.rendering.text import text
+from exactprob.symbolic.inert import binomial
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import FiniteSum
 
@@ -26,7 +27,7 @@ class Formulas:
     def visits_up_to(self, m: sympy.Expr) -> sympy.Expr:
         """Return G(m), the expected number of scores from 0 to m that the total passes through."""
         j, w = self.j, self.w
-        term = (-1 / w) ** j * sympy.binomial(m - j * w, j) * (1 + 1 / w) ** (m - j * (w + 1))
+        term = (-1 / w) ** j * binomial(m - j * w, j) * (1 + 1 / w) ** (m - j * (w + 1))
         return FiniteSum(term, (j, 0, sympy.floor(m / (w + 1))))
 
     def over_winning_scores(
