@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactprob import BetaPrior, Fermat, ParameterError
+from exactprob.numbers.balls import ball_of
 
 p, q, d, alpha, beta = sympy.symbols("p q d alpha beta")
 chances = st.fractions(0, 1, max_denominator=30)
@@ -125,3 +126,18 @@ def test_bad_matches(arguments, message):
 def test_bad_priors(bad):
     with pytest.raises(ParameterError, match="beta"):
         BetaPrior(1, bad)
+
+
+@pytest.mark.parametrize("needed", [48, 49, 50, 97, 2305, 2306, 2353, 5000])
+def test_long_sums_agree_with_plain_integers(needed):
+    games = 5000 + needed - 1
+    term = won = 3**games
+    for losses in range(1, needed):
+        term = term * (games - losses + 1) * 4 // (losses * 3)
+        won += term
+    with_prior = Fermat(0, 5000 - needed, 5000, BetaPrior("1/2", 3))
+    for method in ("binomial", "negative_binomial"):
+        assert Fermat(0, 5000 - needed, 5000, "3/7").probability(method=method) == sympy.Rational(
+            won, 7**games
+        )
+        assert with_prior._ball().overlaps(ball_of(with_prior._ratio(method)))

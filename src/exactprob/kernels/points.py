@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
 
@@ -26,14 +27,12 @@ def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
     seconds = capped(s) * 4e-7 + 2.5 * splitting(tree_bits, capped(s)) + 3 * multiplication(bits)
     limits.require(Cost(seconds, 2 * (bits + tree_bits)), "the exact probability")
 
-    def ratios(low: int, high: int) -> Iterable[Ratio]:
-        if negative:
-            tops, divisor = range((r + low) * lose, (r + high) * lose, lose), total
-        else:
-            tops, divisor = range((games - low) * lose, (games - high) * lose, -lose), win
-        return zip(tops, range((low + 1) * divisor, (high + 1) * divisor, divisor), strict=True)
+    def ratio(i: Any) -> tuple[Any, Any]:
+        return (
+            ((r + i) * lose, (i + 1) * total) if negative else ((games - i) * lose, (i + 1) * win)
+        )
 
-    scaled, _ = series(s - 1, ratios)
+    scaled = series(s - 1, ratio)
     return over_power(scaled // factorial(s - 1) * fmpz(win) ** r, total, games)
 
 
@@ -54,14 +53,12 @@ def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ra
 
         return fold(0, count, leaf, fmpz.__mul__)
 
-    def ratios(low: int, high: int) -> Iterable[Ratio]:
-        for i in range(low, high):
-            if negative:
-                yield (r + i) * (b + i * unit), (i + 1) * (a + b + (r + i) * unit)
-            else:
-                yield (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
+    def ratio(i: Any) -> tuple[Any, Any]:
+        if negative:
+            return (r + i) * (b + i * unit), (i + 1) * (a + b + (r + i) * unit)
+        return (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
 
-    scaled, _ = series(s - 1, ratios)
+    scaled = series(s - 1, ratio)
     return reduced(scaled // factorial(s - 1) * rising(a, r), rising(a + b, games))
 
 

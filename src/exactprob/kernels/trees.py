@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from flint import fmpz
+from flint import fmpz, fmpz_poly
 
 from exactprob.numbers.ratios import Ratio, Whole
 
@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 # Python's own integers are faster than fmpz on runs of about this many small factors.
 LEAF = 24
+_BLOCK = 48
 
 
 def fold(start: int, stop: int, leaf: Callable[[int, int], T], join: Callable[[T, T], T]) -> T:
@@ -33,22 +34,31 @@ def product(factors: Sequence[Any]) -> Any:
     return product(factors[:middle]) * product(factors[middle:])
 
 
-def series(count: int, ratios: Callable[[int, int], Iterable[Ratio]]) -> tuple[fmpz, fmpz]:
-    """Return 1 + t(0) + t(0) t(1) + ..., with ``count`` ratios t, as a fraction.
+def series(count: int, ratio: Callable[[Any], tuple[Any, Any]]) -> fmpz:
+    """Return 1 + t(0) + t(0) t(1) + ..., with ``count`` ratios t, times all their denominators.
 
-    ``ratios(low, high)`` gives t(low), ..., t(high - 1) as pairs. The denominator that comes back
-    is the product of their denominators.
+    ``ratio(i)`` gives t(i) as a pair of polynomials in i.
     """
 
+    def run(indices: Iterable[Any]) -> tuple[Any, Any, Any]:
+        top, bottom, total = 1, 1, 0
+        for numerator, denominator in map(ratio, indices):
+            top *= numerator
+            bottom *= denominator
+            total = total * denominator + top
+        return top, bottom, total
+
+    # A block's three numbers are polynomials in its start, which FLINT evaluates faster than
+    # Python can run the loop.
+    block = run(fmpz_poly([step, 1]) for step in range(_BLOCK)) if count > _BLOCK**2 else None
+
     def split(low: int, high: int) -> tuple[fmpz, fmpz, fmpz]:
-        if high - low <= LEAF:
-            top, bottom, total = 1, 1, 0
-            for numerator, denominator in ratios(low, high):
-                top *= numerator
-                bottom *= denominator
-                total = total * denominator + top
+        if high - low <= _BLOCK:
+            if block and high - low == _BLOCK:
+                return block[0](low), block[1](low), block[2](low)
+            top, bottom, total = run(range(low, high))
             return fmpz(top), fmpz(bottom), fmpz(total)
-        middle = (low + high) // 2
+        middle = low + (high - low + _BLOCK) // (2 * _BLOCK) * _BLOCK
         left_top, left_bottom, left_total = split(low, middle)
         right_top, right_bottom, right_total = split(middle, high)
         return (
@@ -58,7 +68,7 @@ def series(count: int, ratios: Callable[[int, int], Iterable[Ratio]]) -> tuple[f
         )
 
     _, bottom, total = split(0, count)
-    return bottom + total, bottom
+    return bottom + total
 
 
 def homogeneous(coefficients: Sequence[Whole], x: Any, y: Any) -> Any:
