@@ -24,7 +24,7 @@ from exactprob.symbolic.names import Names
 
 @dataclass(frozen=True, init=False, repr=False)
 class New21(Problem):
-    """Add uniform draws from 1..``max_draw`` until the score is at least ``stop_at``.
+    """Add uniform draws from 1 to ``max_draw`` until the score is at least ``stop_at``.
 
     The probability is that of ending on at most ``limit``. The score starts at 0, so with
     ``stop_at=0`` nothing is drawn. Programmers know the three as n, k and maxPts.
