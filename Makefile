@@ -32,7 +32,7 @@ benchmarks: $(VENV)/.group-test
 	$(BIN)/python -m benchmarks
 
 $(VENV)/.package: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q --upgrade "pip>=25.1"
 	$(BIN)/python -m pip install -q -e .
 	touch $@
