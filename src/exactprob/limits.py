@@ -107,11 +107,15 @@ def require(cost: Cost, job: str) -> None:
         )
 
 
+def preference(cost: Cost) -> tuple[bool, float]:
+    """Return the key that puts first the fastest job that fits in memory."""
+    return cost.memory > current().memory, cost.seconds
+
+
 def choose_method(costs: Mapping[str, Cost], method: str | None, job: str) -> str:
     """Return ``method``, or for None the fastest one that fits in memory, if it is in reach."""
     if method is None:
-        memory = current().memory
-        method = min(costs, key=lambda name: (costs[name].memory > memory, costs[name].seconds))
+        method = min(costs, key=lambda name: preference(costs[name]))
     require(costs[method], job)
     return method
 

@@ -15,7 +15,7 @@ from flint import arb
 from exactprob import limits
 from exactprob.derivation import Derivation, Step, step
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.balls import Real
+from exactprob.numbers.balls import Real, ball_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import read_choice, read_count
 from exactprob.numbers.rounding import Digits, round_to_digits, round_to_double
@@ -99,12 +99,16 @@ class Problem(ABC):
         """Return the parameters that count things."""
 
     @abstractmethod
-    def _ratio(self, method: str | None) -> Ratio | None:
-        """Return the answer for numeric sizes, or None if a chance is not rational."""
+    def _evident(self) -> Ratio | None:
+        """Return the answer for numeric sizes, if it takes no work at any size."""
 
     @abstractmethod
-    def _ball(self) -> arb:
-        """Return an enclosure of the answer, at the working precision."""
+    def _solve(self, method: str | None) -> Ratio | None:
+        """Return an answer that is not evident, or None if a chance is not rational."""
+
+    @abstractmethod
+    def _enclose(self) -> arb:
+        """Return a ball round an answer that is not evident, at the working precision."""
 
     @abstractmethod
     def _formula(self, form: str, names: Names) -> sympy.Expr: ...
@@ -129,13 +133,20 @@ class Problem(ABC):
         return self._sizes()
 
     def _expression(self, method: str | None) -> sympy.Expr:
-        """Return the answer where ``_ratio`` has none."""
+        """Return the answer where ``_solve`` has none."""
         return self.formula().doit()
 
     def _has_digits_beyond_exact(self) -> bool:
         return not self._symbols(self._expressions())
 
     # What is built on those.
+
+    def _ratio(self, method: str | None) -> Ratio | None:
+        return self._evident() or self._solve(method)
+
+    def _ball(self) -> arb:
+        evident = self._evident()
+        return ball_of(evident) if evident else self._enclose()
 
     def _running_wins(self, counts: list[int], seed: int | None) -> list[int]:
         """Return the wins after each of these rising numbers of games."""

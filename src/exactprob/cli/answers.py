@@ -45,10 +45,10 @@ class Answer:
         return {"text": self._text, "json": self._json, "latex": self._latex}[output_format]()
 
     def draw(self, plot: Any, ax: Any) -> None:
+        self.problem._require_numbers("--plot", self.problem._expressions())
         first = self.interface.distributions[0]
         name = (self.options["distribution"] or first).replace("-", "_")
         chances = self.extras.get("distribution") or getattr(self.problem, name)()
-        self.problem._require_numbers("--plot", self.problem._expressions())
         plot.distribution(chances, self.problem._is_win if name == first else None, ax=ax)
         ax.set_xlabel(name.replace("_", " "))
 

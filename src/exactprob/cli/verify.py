@@ -37,9 +37,7 @@ def _verify(problem: str, **options: Any) -> int:
         if options["results"] is not None:
             report = _of_results(options["results"], interface, settings)
         else:
-            report = _of_solver(
-                options["solver"], interface, settings | {"timeout": options["timeout"]}
-            )
+            report = _of_solver(options["solver"], interface, settings, options["timeout"])
     if output_format == "latex":
         emit(latex(report, standalone=options["standalone"]), options["output"])
     else:
@@ -51,10 +49,11 @@ def _verify(problem: str, **options: Any) -> int:
     return 0 if report.passed else _FAILED
 
 
-def _of_solver(address: str, interface: Interface, settings: dict[str, Any]) -> Any:
+def _of_solver(
+    address: str, interface: Interface, settings: dict[str, Any], timeout: float | None
+) -> Any:
     from exactprob.verification.verify import verify
 
-    timeout = settings.pop("timeout")
     # Always in a process of its own: native code that calls exit(0) would look like a pass.
     with printing_to_stderr():
         solver = load_solver(address)

@@ -95,8 +95,7 @@ class Shape:
             inner = rooks.expansion_cost(side, self._complement)
             cost = Cost(inner.seconds + stepping.seconds, inner.memory + stepping.memory)
             ways.append(_Way(cost, partial(_from_complement, height, width, self._complement)))
-        memory = limits.current().memory
-        return min(ways, key=lambda way: (way.cost.memory > memory, way.cost.seconds))
+        return min(ways, key=lambda way: limits.preference(way.cost))
 
     @cached_property
     def _steps(self) -> list[int] | None:

@@ -12,7 +12,6 @@ from exactprob import limits
 from exactprob.derivation import Step, step
 from exactprob.distribution import Distribution
 from exactprob.kernels import rooks
-from exactprob.numbers.balls import ball_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_number
 from exactprob.numbers.writing import rational
@@ -84,17 +83,13 @@ class RookProblem(Problem):
         certain = self._certain_matches()
         return None if certain is None else (int(certain == 0), 1)
 
-    def _ratio(self, method: str | None) -> Ratio:
-        return self._evident() or self._solve(method)
-
     def _solve(self, method: str | None) -> Ratio:
         side, parts = self._side(), self._parts()
         limits.require(rooks.expansion_cost(side, parts), "the exact probability")
         return rooks.no_match(side, rooks.expand(parts))
 
-    def _ball(self) -> arb:
-        evident = self._evident()
-        return ball_of(evident) if evident else rooks.enclosure(self._side(), self._parts())
+    def _enclose(self) -> arb:
+        return rooks.enclosure(self._side(), self._parts())
 
     def _inclusion_exclusion(self, rook_number: sympy.Expr, j: sympy.Symbol) -> sympy.Expr:
         side = sympy.S(self._side())

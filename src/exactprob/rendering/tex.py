@@ -167,6 +167,11 @@ class TexPrinter(LatexPrinter):
         return head, body, "" if is_sum else rf"\, d{self.tex(expr.variables[0])}"
 
 
+def to_power(tex: str, exp: str | None) -> str:
+    """Bracket and raise, if SymPy's printer passed an exponent."""
+    return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
+
+
 def joint(following: str) -> str:
     """Return what to put between two factors."""
     return r" \cdot " if re.match(r"\{?[0-9]|\\frac", following) else r" \, "

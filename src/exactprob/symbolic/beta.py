@@ -12,7 +12,7 @@ from exactprob.numbers.balls import precision, working_bits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.writing import rational
-from exactprob.rendering.tex import TexPrinter
+from exactprob.rendering.tex import TexPrinter, to_power
 from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM
 from exactprob.symbolic.inert import binomial, power, worked_out
 from exactprob.symbolic.names import Names
@@ -192,5 +192,4 @@ class BetaDensity(_WholeBeta):
         return p ** (r - 1) * (1 - p) ** (s - 1) / sympy.beta(r, s)
 
     def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
-        tex = printer.tex(self._eval_rewrite_as_beta(*self.args))
-        return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
+        return to_power(printer.tex(self._eval_rewrite_as_beta(*self.args)), exp)

@@ -10,7 +10,7 @@ from flint import fmpq
 
 from exactprob.numbers.evaluation import Evaluator, Scope, Value, exact_value
 from exactprob.numbers.writing import rational
-from exactprob.rendering.tex import TexPrinter
+from exactprob.rendering.tex import TexPrinter, to_power
 from exactprob.symbolic.numeric import Rigorous
 
 _LARGEST_FREE_POWER = 10_000
@@ -93,7 +93,7 @@ class Power(_Inert, sympy.Function):
         return base**exponent
 
     def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
-        return _to_power(printer.tex(sympy.Pow(*self.args, evaluate=False)), exp)
+        return to_power(printer.tex(sympy.Pow(*self.args, evaluate=False)), exp)
 
     def _sympystr(self, printer: Any) -> str:
         return str(printer._print(sympy.Pow(*self.args, evaluate=False)))
@@ -141,8 +141,4 @@ class BetaRatio(_Inert, sympy.Function):
             rf"\mathrm{{B}}\left({printer.tex(first)}, {printer.tex(second)}\right)"
             for first, second in ((alpha + wins, beta + losses), (alpha, beta))
         )
-        return _to_power(rf"\frac{{{top}}}{{{bottom}}}", exp)
-
-
-def _to_power(tex: str, exp: str | None) -> str:
-    return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
+        return to_power(rf"\frac{{{top}}}{{{bottom}}}", exp)

@@ -22,6 +22,7 @@ from exactprob.numbers.reading import read_number
 from exactprob.numbers.rounding import round_to_bits, round_to_double
 from exactprob.numbers.writing import binary_float, from_fmpq
 from exactprob.rendering.lines import break_lines, stacked
+from exactprob.rendering.tex import to_power
 
 
 class Rigorous:
@@ -44,8 +45,7 @@ class Rigorous:
         return super()._eval_subs(old, new)  # type: ignore[misc]
 
     def _latex(self: Any, printer: Any, exp: str | None = None) -> str:
-        tex = stacked(break_lines(self, 120))
-        return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
+        return to_power(stacked(break_lines(self, 120)), exp)
 
     def _callback(self: Any, printer: Any, function: str) -> str:
         symbols = sorted(self.free_symbols, key=sympy.default_sort_key)

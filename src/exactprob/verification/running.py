@@ -7,6 +7,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from mpmath import libmp
+
 from exactprob.errors import brief
 
 _LONGEST_NOTE = 200
@@ -58,9 +60,6 @@ def _plain_number(value: Any) -> int | float | Fraction | None:
     double = float(value)
     if not math.isfinite(double) or not double:
         return double
-    if hasattr(value, "_mpf_"):
-        negative, mantissa, exponent, _ = value._mpf_
-        exact = int(-mantissa if negative else mantissa) * Fraction(2) ** int(exponent)
-    else:
-        exact = Fraction(*map(int, value.as_integer_ratio()))
+    ratio = libmp.to_rational(value._mpf_) if hasattr(value, "_mpf_") else value.as_integer_ratio()
+    exact = Fraction(*map(int, ratio))
     return double if exact == double else exact

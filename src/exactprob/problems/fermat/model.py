@@ -11,7 +11,6 @@ from flint import arb
 from exactprob.derivation import Step
 from exactprob.distribution import Distribution
 from exactprob.errors import ParameterError
-from exactprob.numbers.balls import ball_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_chance, read_size, sign_of
 from exactprob.problem import Game, Problem
@@ -113,7 +112,7 @@ class Fermat(Problem):
         Distribution({(9, 10): '1/4', (10, 8): '1/2', (10, 9): '1/4'})
         """
         self._require_numbers("final_score", self._sizes())
-        if self._decided():
+        if self._evident():
             return Distribution._of([((self.a, self.b), sympy.S.One)])
         won, lost = self._race().endings()
         return Distribution._of(
@@ -129,7 +128,7 @@ class Fermat(Problem):
             return ScheduledRace(r, s, self.p[: r + s - 1] if r and s else ())
         return SteadyRace(r, s, self.p, self.draw)
 
-    def _decided(self) -> Ratio | None:
+    def _evident(self) -> Ratio | None:
         return (1, 1) if self.a == self.target else (0, 1) if self.b == self.target else None
 
     def _sizes(self) -> tuple[Size, Size, Size]:
@@ -146,15 +145,14 @@ class Fermat(Problem):
             del arguments["draw"]
         return arguments
 
-    def _ratio(self, method: str | None) -> Ratio | None:
-        return self._decided() or self._race().ratio(method)
+    def _solve(self, method: str | None) -> Ratio | None:
+        return self._race().ratio(method)
 
     def _expression(self, method: str | None) -> sympy.Expr:
         return self._race().expression(method)
 
-    def _ball(self) -> arb:
-        decided = self._decided()
-        return ball_of(decided) if decided else self._race().ball()
+    def _enclose(self) -> arb:
+        return self._race().ball()
 
     def _formula(self, form: str, names: Names) -> sympy.Expr:
         return self._race().formula(form, names.index("j"), names)

@@ -39,22 +39,19 @@ class ScheduledRace(Race):
             self.r, [(enclose(p), enclose(1 - p)) for p in self.chances]
         )
 
-    def _generating_function(self, x: sympy.Symbol) -> sympy.Expr:
+    def _tail(self, x: sympy.Symbol, j: sympy.Symbol) -> sympy.Expr:
         limits.require(limits.Cost(3 * len(self.chances) * SECONDS_PER_SYMPY_TERM), "the formula")
-        return sympy.Mul(*(1 - p + p * x for p in self.chances))
-
-    def _tail(self, polynomial: sympy.Expr, x: sympy.Symbol, j: sympy.Symbol) -> sympy.Expr:
-        return FiniteSum(Coefficient(polynomial, x, j), (j, self.r, self.r + self.s - 1))
+        games = sympy.Mul(*(1 - p + p * x for p in self.chances))
+        return FiniteSum(Coefficient(games, x, j), (j, self.r, self.r + self.s - 1))
 
     def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
-        x = names.variable("x")
-        return self._tail(self._generating_function(x), x, j)
+        return self._tail(names.variable("x"), j)
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         x, j = names.variable("x"), names.index("j")
         yield step(
             answer,
-            self._tail(self._generating_function(x), x, j),
+            self._tail(x, j),
             f"With a factor for each of those games, the coefficient of {x} to the power {j}, "
             f"written in square brackets, is the chance that Fermat wins {j} of them.",
         )

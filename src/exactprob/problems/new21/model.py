@@ -12,7 +12,6 @@ from exactprob import limits
 from exactprob.derivation import Step
 from exactprob.distribution import Distribution
 from exactprob.kernels import new21
-from exactprob.numbers.balls import ball_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_size
 from exactprob.numbers.writing import rational
@@ -88,12 +87,11 @@ class New21(Problem):
         n, k, w = self._sizes()
         return (0, 1) if n < k else (1, 1) if k == 0 or n >= k + w - 1 else None
 
-    def _ratio(self, method: str | None) -> Ratio:
-        return self._evident() or new21.probability(*self._sizes(), method)
+    def _solve(self, method: str | None) -> Ratio:
+        return new21.probability(*self._sizes(), method)
 
-    def _ball(self) -> arb:
-        evident = self._evident()
-        return ball_of(evident) if evident else new21.enclosure(*self._sizes())
+    def _enclose(self) -> arb:
+        return new21.enclosure(*self._sizes())
 
     def _formula(self, form: str, names: Names) -> sympy.Expr:
         return formulas.Formulas(*self._sizes(), names).closed_sum()
