@@ -38,10 +38,6 @@ def new21_endings(stop_at, max_draw):
     return ended
 
 
-def new21(limit, stop_at, max_draw):
-    return sum(c for (score, _), c in new21_endings(stop_at, max_draw).items() if score <= limit)
-
-
 def match_endings(a, b, target, chance_at):
     """Return {final score: chance}, where chance_at(a, b) is the first player's chance."""
     ended, playing = Counter(), {(a, b): Fraction(1)}

@@ -1,6 +1,5 @@
 """The steps from a model to its answer."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
@@ -41,12 +40,6 @@ class Derivation:
     """The :class:`Step` objects that lead to a problem's answer, in ``steps``."""
 
     steps: tuple[Step, ...]
-
-    def __iter__(self) -> Iterator[Step]:
-        return iter(self.steps)
-
-    def __len__(self) -> int:
-        return len(self.steps)
 
     def __repr__(self) -> str:
         return "\n".join(

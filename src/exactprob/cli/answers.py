@@ -105,7 +105,7 @@ class Answer:
         if "derivation" in self.extras:
             answer["derivation"] = [
                 {"equation": text(step.equation, whole=True), "reason": step.reason}
-                for step in self.extras["derivation"]
+                for step in self.extras["derivation"].steps
             ]
         if "distribution" in self.extras:
             answer["distribution"] = [

@@ -21,7 +21,7 @@ _FAILED = 1
 
 
 def _output_option() -> click.Option:
-    return click.Option(["--output", "-o"], metavar="FILE", help="Write here, whole or not at all.")
+    return click.Option(["--output"], metavar="FILE", help="Write here, whole or not at all.")
 
 
 def _verify(problem: str, **options: Any) -> int:

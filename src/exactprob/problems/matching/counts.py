@@ -42,9 +42,6 @@ class Counts(Mapping[Any, Size]):
     def __repr__(self) -> str:
         return source(self._counts)
 
-    def total(self) -> Size:
-        return sum(self._counts.values())
-
 
 def refuse_misreading(given: object, name: str, counts: Counts, others: Counts) -> None:
     """Refuse labels that are valid as they stand, but were plainly meant another way."""

@@ -44,7 +44,7 @@ class Matching(RookProblem):
         vars(self).update(deck=counted, calls=counted if calls is deck else Counts(calls, "calls"))
         refuse_misreading(deck, "deck", self.deck, self.calls)
         refuse_misreading(calls, "calls", self.calls, self.deck)
-        cards, called = self.deck.total(), self.calls.total()
+        cards, called = self._side(), self._dealt()
         if sympy.S(cards - called).is_negative:
             raise ParameterError(
                 f"calls has {source(called)} calls, but deck has {source(cards)} cards; "
@@ -55,7 +55,7 @@ class Matching(RookProblem):
         return [*self.deck.values(), *self.calls.values()]
 
     def _side(self) -> Size:
-        return self.deck.total()
+        return sum(self.deck.values())
 
     def _blocks(self) -> Counter[tuple[Size, Size]]:
         return Counter(
@@ -84,7 +84,7 @@ class Matching(RookProblem):
         )
 
     def _dealt(self) -> Size:
-        return self.calls.total()
+        return sum(self.calls.values())
 
     def _matcher(self) -> Callable[[int, int], bool]:
         cards, calls = list(self.deck), list(self.calls)
