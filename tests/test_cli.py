@@ -92,6 +92,8 @@ def test_formulas_derivations_and_distributions(cli):
         ("fermat 9", "b is missing"),
         ("fermat 9 5 -p 2", "p must be a chance"),
         ("fermat 9 5 -p 1/2 --prior 1 1", "given twice"),
+        ("fermat 9 5 --prior 1 1 --prior 2 2", "given twice"),
+        ("fermat 9 9 --schedule 1/2 --schedule 1/3", "given twice"),
         ("fermat 9 9 --schedule 0,1", "decimal commas"),
         ("lonely-cards 1000000000", "--digits"),
         ("lonely-cards 5000 --max-seconds 0.001", "--max-seconds"),

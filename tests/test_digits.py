@@ -110,7 +110,9 @@ def test_sizes_far_past_the_exact_fraction():
     assert str(New21(10**9 + 50, 10**9, 100).evalf(30)) == str(overshoot.evalf(30))
     normal = (1 + math.erf(2e-5 * math.sqrt(10**9))) / 2
     assert float(Fermat(0, 0, 10**9, "0.50001")) == pytest.approx(normal, rel=1e-8)
-    assert float(LonelyCards(10**9, 4)) == pytest.approx(math.exp(-4) * (1 - 1.5e-9), rel=1e-15)
+    assert float(LonelyCards(10**9, 4)) == pytest.approx(
+        math.exp(-4) * (1 - 1.5e-9), rel=1e-15, abs=0
+    )
 
 
 def test_simple_values_at_huge_sizes():

@@ -14,9 +14,7 @@ def examples(command: str, lines: Iterable[str]) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  exactprob {command} {line}" for line in lines)
 
 
-def _at_most_once(
-    context: click.Context, option: click.Parameter, values: tuple[str, ...]
-) -> str | None:
+def at_most_once(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
     if len(values) > 1:
         raise click.UsageError(f"{option.name} is given twice; put it all in one flag.")
     return values[0] if values else None
@@ -28,7 +26,7 @@ def parameter_option(parameter: Parameter, metavar: str) -> click.Option:
     return click.Option(
         [*flags, parameter.name],
         multiple=True,
-        callback=_at_most_once,
+        callback=at_most_once,
         metavar=metavar,
         help=f"{parameter.help}.{default}",
     )

@@ -30,6 +30,8 @@ def problem_command(interface: Interface) -> click.Command:
             click.Option(
                 [other.flag],
                 nargs=len(other.words),
+                multiple=True,
+                callback=shared.at_most_once,
                 metavar=" ".join(other.words),
                 help=f"{other.help}.",
             )
