@@ -49,11 +49,11 @@ def test_every_way_to_a_parts_rook_numbers_agrees(size, share, seed, copies):
     ]
     for part, _ in boards.split(squares):
         if isinstance(part, boards.Shape):
-            height, width, count = len(part._rows), part._width, part.most_rooks + 1
+            height, width, count = len(part.rows), part.width, part.most_rooks + 1
             ways = [band.rook_numbers(count) for band in part._bands] + [part.rook_numbers(count)]
             if part._complement is not None:
                 ways.append(boards._from_complement(height, width, part._complement))
-            expected = [n for n in permanents.rook_numbers(max(height, width), part._rows) if n]
+            expected = [n for n in permanents.rook_numbers(max(height, width), part.rows) if n]
             assert [[n for n in way if n] for way in ways] == [expected] * len(ways)
 
 

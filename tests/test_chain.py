@@ -185,7 +185,7 @@ def test_an_endless_chain_has_after_alone():
 
 
 def test_a_long_solve_shows_progress(monkeypatch, capsys):
-    monkeypatch.setattr("exactprob.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("exactprob.limits.progress._QUIET_SECONDS", 0)
     ruin(1, 9, HALF).expected_steps()
     assert "solving the chain" in capsys.readouterr().err
 

@@ -24,9 +24,10 @@ from exactprob import (
     Problem,
     latex,
 )
+from exactprob.problem import solution_of
 from exactprob.problems import INTERFACES, interface_of
-from exactprob.verification.cases import default_cases, exact
-from exactprob.verification.shrinking import size
+from exactprob.verification.judging.check import size
+from exactprob.verification.running.cases import default_cases, exact
 
 SCORES = [(a, b) for a, b in product(range(4), repeat=2) if min(a, b) < 3]
 CHANCES = [0, 1, "1/2", "2/3", ["1/3", 1, "1/2", "3/4", 0], BetaPrior("1/2", 2)]
@@ -40,7 +41,7 @@ PROBLEMS = [
         for deck in ("AAAB", "AAAA", "ABBCC")
         for calls in ("", "AD", "AAB", "ABBC")
     ),
-    *(Board(*case) for case in Board._cases() if case[0] in (1, 4, 5)),
+    *(Board(*case) for case in interface_of(Board).cases() if case[0] in (1, 4, 5)),
 ]
 each_problem = pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
 
@@ -60,7 +61,7 @@ each_kind = pytest.mark.parametrize("problem", [found[-1] for found in REGISTERE
 @pytest.mark.parametrize("problem", list(chain.from_iterable(REGISTERED)), ids=repr)
 def test_every_registered_problem_agrees_with_its_own_game(problem):
     draws = brute_force.EveryDraw()
-    assert_answers(problem, draws.chance_to_win(problem._game(draws).play))
+    assert_answers(problem, draws.chance_to_win(solution_of(problem).trial(draws).play))
 
 
 @each_problem
@@ -68,7 +69,9 @@ def test_every_way_to_the_answer_agrees_with_brute_force(problem):
     endings = brute_force.endings(problem)
     distribution = getattr(problem, interface_of(type(problem)).distributions[0])()
     assert fractions(distribution) == endings
-    assert_answers(problem, sum(c for outcome, c in endings.items() if problem._is_win(outcome)))
+    assert_answers(
+        problem, sum(c for outcome, c in endings.items() if solution_of(problem).is_win(outcome))
+    )
 
 
 def assert_answers(problem, expected):
@@ -80,13 +83,15 @@ def assert_answers(problem, expected):
     assert float(problem) == float(expected)
     with flint.ctx.workprec(80):
         truth = flint.fmpq(expected.numerator, expected.denominator)
-        assert abs(problem._ball() - truth) < 1e-18
+        assert abs(solution_of(problem).ball() - truth) < 1e-18
 
 
 @pytest.mark.parametrize("problem", [p for p in PROBLEMS if not getattr(p, "draw", 0)], ids=repr)
 def test_the_simulated_game_is_the_game_that_is_solved(problem):
     draws = brute_force.EveryDraw()
-    assert draws.chance_to_win(problem._game(draws).play) == fraction(problem.probability())
+    assert draws.chance_to_win(solution_of(problem).trial(draws).play) == fraction(
+        problem.probability()
+    )
 
 
 @each_kind

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactprob import BetaPrior, Fermat, LonelyCards, New21
+from exactprob.problem import solution_of
 
 BOOST_DATA = Path(__file__).parents[2] / "shared" / "reference" / "ibeta_int.csv"
 
@@ -60,7 +61,7 @@ def test_digits_are_the_correctly_rounded_exact_value(problem, digits):
 def test_an_enclosure_holds_the_exact_value_tightly(problem, bits):
     exact = problem.probability()
     with flint.ctx.workprec(bits):
-        ball = problem._ball()
+        ball = solution_of(problem).ball()
     with flint.ctx.workprec(20 * bits):
         assert ball.overlaps(flint.arb(exact.p) / exact.q)
     assert ball.rel_accuracy_bits() > bits - 30 or exact == 0

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from exactprob import BetaPrior, Fermat, ParameterError
 from exactprob.numbers.balls import ball_of
+from exactprob.problem import solution_of
 
 p, q, d, alpha, beta = sympy.symbols("p q d alpha beta")
 chances = st.fractions(0, 1, max_denominator=30)
@@ -140,4 +141,6 @@ def test_long_sums_agree_with_plain_integers(needed):
         assert Fermat(0, 5000 - needed, 5000, "3/7").probability(method=method) == sympy.Rational(
             won, 7**games
         )
-        assert with_prior._ball().overlaps(ball_of(with_prior._ratio(method)))
+        ball = solution_of(with_prior).ball()
+        assert ball.overlaps(ball_of(solution_of(with_prior).solve(method)))
+        assert ball.rel_accuracy_bits() > 40

@@ -24,7 +24,7 @@ def python_names(module):
         if issubclass(value, Exception):
             yield f"{path}: {', '.join(parent.__name__ for parent in value.__bases__)}"
             continue
-        is_made_by_users = name not in ("Check", "Problem", "Report")
+        is_made_by_users = name not in ("Check", "Problem", "Report", "SimulationReport")
         yield path + (signature(value) if is_made_by_users else "")
         for member in sorted({*dir(value), *getattr(value, "__dataclass_fields__", ())}):
             found = getattr(value, member, None)
@@ -47,3 +47,7 @@ def public_api():
 
 def test_the_public_names_and_signatures_are_those_pinned():
     assert public_api() == Path(__file__).with_name("public_api.txt").read_text().splitlines()
+
+
+if __name__ == "__main__":
+    print(*public_api(), sep="\n")

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 
 from exactprob import Fermat, New21, ParameterError, verify
 from exactprob.problems import INTERFACES
-from exactprob.verification.cases import exact
+from exactprob.verification.running.cases import exact
 
 
 def check(computed, truth, **options):
@@ -221,7 +221,7 @@ def troubled(n):
 
 @pytest.mark.parametrize("can_fork", [True, False])
 def test_a_hang_or_a_crash_costs_one_case(can_fork, monkeypatch):
-    monkeypatch.setattr("exactprob.verification.isolation._CAN_FORK", can_fork)
+    monkeypatch.setattr("exactprob.verification.running.isolation._CAN_FORK", can_fork)
     report = verify(troubled, New21, range(17, 22), timeout=1.5)
     assert [c.status for c in report.checks] == ["ok", "timeout", "ok", "raised", "ok"]
 
@@ -238,7 +238,7 @@ def test_ctrl_c_keeps_the_checks_so_far():
 
 
 def test_a_long_sweep_shows_progress(monkeypatch, capsys):
-    monkeypatch.setattr("exactprob.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("exactprob.limits.progress._QUIET_SECONDS", 0)
     verify(lambda n: 0.0, New21, range(5))
     assert "verifying" in capsys.readouterr().err
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactprob.rendering.document import aligned, shrunk_to_fit
+from exactprob.rendering.document import Block, aligned, latex_block, shrunk_to_fit
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.lines import break_lines, stacked, text_lines
 from exactprob.rendering.tex import TexPrinter
@@ -15,7 +15,7 @@ from exactprob.rendering.widths import PAGE, width
 
 
 @dataclass(frozen=True, repr=False)
-class Step:
+class Step(Block):
     """An equation, and the reason for it in one sentence."""
 
     equation: sympy.Eq
@@ -25,7 +25,7 @@ class Step:
         return f"Step({text(self.equation)}, {self.reason!r})"
 
     def _latex_block(self) -> str:
-        return Derivation((self,))._latex_block()
+        return latex_block(Derivation((self,)))
 
     def _repr_latex_(self) -> str:
         return Derivation((self,))._repr_latex_()
@@ -36,7 +36,7 @@ def step(left: Any, right: Any, reason: str) -> Step:
 
 
 @dataclass(frozen=True, repr=False)
-class Derivation:
+class Derivation(Block):
     """The :class:`Step` objects that lead to a problem's answer, in ``steps``."""
 
     steps: tuple[Step, ...]

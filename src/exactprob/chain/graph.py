@@ -9,8 +9,8 @@ import sympy
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.outcomes import pairs_of, plain
-from exactprob.progress import Progress
+from exactprob.limits.progress import Progress
+from exactprob.numbers.outcomes import pairs_of, plain
 from exactprob.rendering.text import text
 from exactprob.symbolic.fields import is_rational_function, read_settled_chance, total
 

@@ -9,14 +9,16 @@ import sympy
 
 from exactprob import limits
 from exactprob.chain.graph import Graph
-from exactprob.distribution import Distribution
+from exactprob.distribution import Distribution, trusted
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels import linear
 from exactprob.kernels.components import strong_components
+from exactprob.kernels.fractions import Element
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import STEP
+from exactprob.numbers.outcomes import plain, require_function
 from exactprob.numbers.reading import Number, read_count, read_number, sign_of
-from exactprob.outcomes import plain, require_function
-from exactprob.progress import Progress
-from exactprob.symbolic.fields import Element, Field
+from exactprob.symbolic.fields import Field
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 
@@ -74,7 +76,7 @@ class Chain:
         with Progress("playing the chain", "steps", min(count, 10**18), timed=True) as progress:
             for done in range(count):
                 if done == len(explored) + 1:  # It has a cycle, so it will not stop early.
-                    limits.require(limits.Cost(limits.capped(count) * 4e-6), "so many steps")
+                    limits.require(limits.Cost(limits.capped(count) * 40 * STEP), "so many steps")
                 arrivals: dict[int, list[tuple[Element, Element]]] = {}
                 for number, weight in playing.items():
                     if not graph.moves[number]:
@@ -174,15 +176,13 @@ class Chain:
         with suppress(ParameterError):
             ones = [field.element(_ONE)] * len(rows)
             return not field.generators and all(
-                x > 0 for x in _solve(rows, ones, range(len(rows))).values()
+                x.numerator > 0 for x in _solve(rows, ones, range(len(rows))).values()
             )
         return False
 
     def _distribution(self, field: Field, weights: Iterable[tuple[int, Element]]) -> Distribution:
         states = self._graph.states
-        return Distribution._of(
-            (states[number], field.expression(weight)) for number, weight in weights
-        )
+        return trusted((states[number], field.expression(weight)) for number, weight in weights)
 
 
 def _solve(

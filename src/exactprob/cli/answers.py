@@ -8,16 +8,18 @@ from typing import Any
 import sympy
 
 from exactprob import limits
-from exactprob.distribution import Distribution
+from exactprob.distribution import Distribution, table_of
 from exactprob.errors import TooLargeError
-from exactprob.interface import Interface
+from exactprob.numbers.interface import Interface
 from exactprob.numbers.rounding import Digits
-from exactprob.problem import Problem
+from exactprob.problem import Problem, heading_lines, solution_of
 from exactprob.problems.fermat.model import Fermat
 from exactprob.problems.lonely_cards.model import LonelyCards
 from exactprob.problems.new21.model import New21
+from exactprob.quantity import require_numbers
 from exactprob.rendering.data import as_data
 from exactprob.rendering.document import Lines, document, latex, latex_block
+from exactprob.rendering.lines import answer_lines
 from exactprob.rendering.text import decimal, text
 
 FORMAT_VERSION = 1
@@ -30,6 +32,7 @@ _FRACTION_SECONDS_BESIDE_DIGITS = 3.0
 class Answer:
     def __init__(self, interface: Interface, problem: Problem, options: dict[str, Any]) -> None:
         self.interface, self.problem, self.options = interface, problem, options
+        self.solution = solution_of(problem)
         self.digits: int | None = options["digits"]
         self.extras: dict[str, Any] = {}
         if options["formula"] is not None:
@@ -45,12 +48,9 @@ class Answer:
         return {"text": self._text, "json": self._json, "latex": self._latex}[output_format]()
 
     def draw(self, plot: Any, ax: Any) -> None:
-        self.problem._require_numbers("--plot", self.problem._expressions())
-        first = self.interface.distributions[0]
-        name = (self.options["distribution"] or first).replace("-", "_")
-        chances = self.extras.get("distribution") or getattr(self.problem, name)()
-        plot.distribution(chances, self.problem._is_win if name == first else None, ax=ax)
-        ax.set_xlabel(name.replace("_", " "))
+        require_numbers("--plot", self.solution.expressions())
+        name = (self.options["distribution"] or self.interface.distributions[0]).replace("-", "_")
+        plot.curves.endings(self.problem, name, ax, self.extras.get("distribution"))
 
     def _exact(self, *, is_abbreviated: bool) -> sympy.Expr | None:
         """Return the exact answer, or None if it is out of reach and something else was asked."""
@@ -65,15 +65,15 @@ class Answer:
             raise
 
     def _decimal(self) -> Digits | None:
-        if not self.digits and self.problem._symbols(self.problem._expressions()):
+        if not self.digits and not self.solution.is_numeric():
             return None
-        return self.problem._digits(self.digits or _DEFAULT_DIGITS)
+        return self.solution.digits(self.digits or _DEFAULT_DIGITS)
 
     def _shows_value(self) -> bool:
         return bool(self.digits or self.options["method"] or not self.extras)
 
     def _table(self, distribution: Distribution) -> Any:
-        return distribution._table(digits=self.digits or _TABLE_DIGITS)
+        return table_of(distribution, digits=self.digits or _TABLE_DIGITS)
 
     def _text(self) -> str:
         parts = []
@@ -127,7 +127,8 @@ class Answer:
         ]
         if self._shows_value():
             exact, digits = self._exact(is_abbreviated=True), self._decimal()
-            parts.append(Lines(lambda terms: self.problem._answer_lines(exact, digits, terms)))
+            heading, name = heading_lines(self.problem), self.solution.names().symbol("P")
+            parts.append(Lines(lambda terms: heading + answer_lines(name, exact, digits, terms)))
         if len(parts) == 1 and not self.options["standalone"]:
             return latex(parts[0])
         blocks = "\n\n".join(map(latex_block, parts))
@@ -153,6 +154,6 @@ def demonstration() -> str:
     }
     return "\n\n".join(
         f"{fill(question, 88)}\n"
-        + _value_text(problem, problem.probability(), problem._digits(_DEFAULT_DIGITS))
+        + _value_text(problem, problem.probability(), solution_of(problem).digits(_DEFAULT_DIGITS))
         for problem, question in questions.items()
     )

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from exactprob.interface import Parameter
 from exactprob.limits import Limits, set_limits
+from exactprob.numbers.interface import Parameter
 
 
 def examples(command: str, lines: Iterable[str]) -> str:

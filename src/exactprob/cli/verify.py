@@ -2,7 +2,6 @@
 
 import math
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from exactprob.cli.files import emit, warn
 from exactprob.cli.pictures import plot_option, save_plot
 from exactprob.cli.solvers import load_solver, printing_to_stderr
 from exactprob.errors import ExactProbError
-from exactprob.interface import Interface
+from exactprob.numbers.interface import Interface
 from exactprob.problems import INTERFACES
 
 _BY_COMMAND = {interface.command: interface for interface in INTERFACES}
@@ -52,23 +51,21 @@ def _verify(problem: str, **options: Any) -> int:
 def _of_solver(
     address: str, interface: Interface, settings: dict[str, Any], timeout: float | None
 ) -> Any:
-    from exactprob.verification.verify import verify
+    from exactprob.verification.judging.tolerance import Tolerance
+    from exactprob.verification.verify import verify_as
 
-    # Always in a process of its own: native code that calls exit(0) would look like a pass.
-    with printing_to_stderr():
-        solver = load_solver(address)
-        report = verify(
-            solver, interface.load(), timeout=math.inf if timeout is None else timeout, **settings
-        )
     owner, dot, function = address.rpartition(":")[2].rpartition(".")
-    return replace(
-        report, _timeout=timeout, _solver=f"{owner}{'()' * owner[:1].isupper()}{dot}{function}"
-    )
+    name = f"{owner}().{function}" if owner[:1].isupper() else f"{owner}{dot}{function}"
+    # Always in a process of its own: native code that calls exit(0) would look like a pass.
+    seconds = math.inf if timeout is None else timeout
+    with printing_to_stderr():
+        solver, tolerance = load_solver(address), Tolerance.read(**settings)
+        return verify_as(name, solver, interface.load(), None, tolerance, seconds)
 
 
 def _of_results(path: str, interface: Interface, settings: dict[str, Any]) -> Any:
-    from exactprob.verification.results import verify_results
-    from exactprob.verification.tolerance import Tolerance
+    from exactprob.verification.files.results import verify_results
+    from exactprob.verification.judging.tolerance import Tolerance
 
     tolerance = Tolerance.read(**settings)
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
@@ -122,7 +119,7 @@ verify_command = click.Command(
 def _table_command(interface: Interface) -> click.Command:
     def run(**options: Any) -> None:
         output_format = shared.chosen_format(options)
-        from exactprob.verification.vectors import Vectors, read_values
+        from exactprob.verification.files.vectors import Vectors, read_values
 
         with shared.chosen_limits(options):
             given = (p for p in interface.parameters if options[p.name] is not None)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from flint import fmpz_poly
 
 from exactprob.limits import Cost
-from exactprob.progress import Progress
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import BIT, ENTRY_BYTES, STEP
 
 _HOPELESS_BITS = 40
 
@@ -71,8 +72,8 @@ class Band:
         choices = sum(self._sizes[g] for row in self._rows for g in row) / len(self._rows)
         bits = count * (1 + math.log2(1 + choices * len(self._rows) / count))
         return Cost(
-            self._work * (8e-7 + count * (1.2e-8 + bits * 1e-11)),
-            2 * self._most_states * (200 + count * (16 + bits / 8)),
+            self._work * (8 * STEP + count * (0.12 * STEP + bits * BIT)),
+            2 * self._most_states * (2 * ENTRY_BYTES + count * (16 + bits / 8)),
         )
 
     def rook_numbers(self, count: int) -> Sequence[int]:

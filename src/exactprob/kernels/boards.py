@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpz, fmpz_poly
 
@@ -13,7 +13,8 @@ from exactprob import limits
 from exactprob.kernels import permanents, rooks
 from exactprob.kernels.bands import Band
 from exactprob.kernels.components import strong_components
-from exactprob.limits import Cost
+from exactprob.limits import Cost, Way
+from exactprob.limits.units import BIT, STEP
 
 Rows: TypeAlias = tuple[frozenset[int], ...]
 
@@ -46,18 +47,13 @@ def split(squares: Iterable[tuple[int, int]], depth: int = 0) -> rooks.Parts:
     ]
 
 
-class _Way(NamedTuple):
-    cost: Cost
-    run: Callable[[], Sequence[int | fmpz]]
-
-
 class Shape:
     """A connected board that is not a full rectangle."""
 
     def __init__(self, rows: Rows, depth: int) -> None:
-        self._rows, self._depth = rows, depth
-        self._width = 1 + max(map(max, rows))
-        self.squares, self.most_rooks = sum(map(len, rows)), min(len(rows), self._width)
+        self.rows, self.depth = rows, depth
+        self.width = 1 + max(map(max, rows))
+        self.squares, self.most_rooks = sum(map(len, rows)), min(len(rows), self.width)
         self._known: list[int] = []
 
     @property
@@ -71,63 +67,63 @@ class Shape:
         if len(self._known) < count:
             way = self._best(count)
             limits.require(
-                way.cost, f"the rook numbers of a tangled {len(self._rows)} x {self._width} part"
+                way.cost, f"the rook numbers of a tangled {len(self.rows)} x {self.width} part"
             )
             numbers = [int(number) for number in way.run()]
             self._known = numbers + [0] * (count - len(numbers))
         return self._known[:count]
 
-    def _best(self, count: int) -> _Way:
-        height, width = len(self._rows), self._width
+    def _best(self, count: int) -> Way:
+        height, width = len(self.rows), self.width
         bits = count * math.log2(self.squares)
-        stepping = Cost(height * count * (1e-6 + bits * 1e-10), count * bits)
+        stepping = Cost(height * count * (10 * STEP + bits * 10 * BIT), count * bits)
         if self._steps is not None:
-            return _Way(stepping, partial(_staircase, self._steps, count))
+            return Way(stepping, partial(_staircase, self._steps, count))
         side = max(height, width)
         ways = [
-            _Way(
+            Way(
                 permanents.cost(side, with_rooks=True),
-                partial(permanents.rook_numbers, side, self._rows),
+                partial(permanents.rook_numbers, side, self.rows),
             )
         ]
-        ways += [_Way(band.cost(count), partial(band.rook_numbers, count)) for band in self._bands]
+        ways += [Way(band.cost(count), partial(band.rook_numbers, count)) for band in self._bands]
         if self._complement is not None:
             inner = rooks.expansion_cost(side, self._complement)
             cost = Cost(inner.seconds + stepping.seconds, inner.memory + stepping.memory)
-            ways.append(_Way(cost, partial(_from_complement, height, width, self._complement)))
+            ways.append(Way(cost, partial(_from_complement, height, width, self._complement)))
         return min(ways, key=lambda way: limits.preference(way.cost))
 
     @cached_property
     def _steps(self) -> list[int] | None:
         """The rows' lengths, if each row lies within the next longer one."""
-        rows = sorted(self._rows, key=len)
+        rows = sorted(self.rows, key=len)
         return (
             list(map(len, rows)) if all(short <= long for short, long in pairwise(rows)) else None
         )
 
     @cached_property
     def _bands(self) -> tuple[Band, Band]:
-        columns: list[list[int]] = [[] for _ in range(self._width)]
-        for i, row in enumerate(self._rows):
+        columns: list[list[int]] = [[] for _ in range(self.width)]
+        for i, row in enumerate(self.rows):
             for j in row:
                 columns[j].append(i)
-        return Band(map(frozenset, columns), len(self._rows)), Band(self._rows, self._width)
+        return Band(map(frozenset, columns), len(self.rows)), Band(self.rows, self.width)
 
     @cached_property
     def _complement(self) -> rooks.Parts | None:
-        area = len(self._rows) * self._width
-        if 3 * self.squares < area or self._depth >= _DEEPEST_COMPLEMENT:
+        area = len(self.rows) * self.width
+        if 3 * self.squares < area or self.depth >= _DEEPEST_COMPLEMENT:
             return None
-        everything = frozenset(range(self._width))
+        everything = frozenset(range(self.width))
         parts = split(
-            ((i, j) for i, row in enumerate(self._rows) for j in everything - row), self._depth + 1
+            ((i, j) for i, row in enumerate(self.rows) for j in everything - row), self.depth + 1
         )
         for part, _ in parts:
-            if isinstance(part, Shape) and (len(part._rows), part._width) == (
-                len(self._rows),
-                self._width,
+            if isinstance(part, Shape) and (len(part.rows), part.width) == (
+                len(self.rows),
+                self.width,
             ):
-                part._depth = _DEEPEST_COMPLEMENT  # Its complement is this very board.
+                part.depth = _DEEPEST_COMPLEMENT  # Its complement is this very board.
         return parts
 
 

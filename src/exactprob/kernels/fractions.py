@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
@@ -10,6 +10,26 @@ from exactprob import limits
 
 _UNCHECKED_PAIRS = 10_000
 _BYTES_PER_TERM = 500  # With the copies that a gcd makes.
+
+
+class Element(Protocol):
+    """A member of an exact field: an fmpq or a RationalFunction. Equal members compare equal."""
+
+    @property
+    def numerator(self) -> Any: ...
+    @property
+    def denominator(self) -> Any: ...
+    def __neg__(self) -> "Element": ...
+    def __add__(self, other: Any, /) -> "Element": ...
+    def __radd__(self, other: Any, /) -> "Element": ...
+    def __sub__(self, other: Any, /) -> "Element": ...
+    def __rsub__(self, other: Any, /) -> "Element": ...
+    def __mul__(self, other: Any, /) -> "Element": ...
+    def __rmul__(self, other: Any, /) -> "Element": ...
+    def __truediv__(self, other: Any, /) -> "Element": ...
+    def __rtruediv__(self, other: Any, /) -> "Element": ...
+    def __pow__(self, exponent: int, /) -> "Element": ...
+    def height_bits(self) -> int: ...
 
 
 def product_size(factors: Sequence[Any], power: int = 1) -> tuple[float, float]:
@@ -62,6 +82,17 @@ class RationalFunction:
             return RationalFunction(constant(other.numerator), constant(other.denominator))
         assert isinstance(other, RationalFunction)
         return other
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, int | fmpz | fmpq | RationalFunction):
+            return NotImplemented
+        return bool(self.numerator == other.numerator and self.denominator == other.denominator)
+
+    def __hash__(self) -> int:
+        parts = self.numerator, self.denominator
+        if all(part.is_constant() for part in parts):
+            return hash(fmpq(*(part.leading_coefficient() for part in parts)))
+        return hash(tuple(tuple(part.terms()) for part in parts))
 
     def __bool__(self) -> bool:
         return not self.numerator.is_zero()

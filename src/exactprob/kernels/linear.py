@@ -12,8 +12,9 @@ from flint import fmpq, fmpq_mat
 
 from exactprob import limits
 from exactprob.kernels.components import strong_components
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import BIT, ENTRY_BYTES
 from exactprob.numbers.ratios import weighted_sum
-from exactprob.progress import Progress
 
 Row: TypeAlias = dict[int, Any]
 
@@ -153,7 +154,8 @@ def _solve_dense(system: dict[int, Row]) -> dict[int, fmpq]:
     bits = sum(max(a.height_bits() for a in row.values()) for row in system.values()) + size
     cells = float(size) ** 2
     cost = limits.Cost(
-        cells * (size * 1e-9 + bits * 1e-10 * (1 + bits / size / 200)), cells * (100 + bits / size)
+        cells * (size * 100 * BIT + bits * 10 * BIT * (1 + bits / size / 200)),
+        cells * (ENTRY_BYTES + bits / size),
     )
     limits.require(cost, f"solving {size:,} interlinked states")
     place = {i: position for position, i in enumerate(system)}

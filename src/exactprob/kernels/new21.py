@@ -13,6 +13,7 @@ from flint import arb, fmpz, fmpz_poly
 from exactprob import limits
 from exactprob.kernels.trees import homogeneous, over_power
 from exactprob.limits import Cost, capped, multiplication
+from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
 from exactprob.numbers.balls import plus_or_minus, precision, working_bits
 from exactprob.numbers.ratios import Ratio
 
@@ -27,17 +28,21 @@ def _costs(stop_at: int, max_draw: int) -> dict[str, Cost]:
     k, w, draw_bits = capped(stop_at), capped(max_draw), math.log2(max_draw)
     bits, rounds = k * draw_bits, k / (w + 1)
     window_bits = min(k, w) * draw_bits
-    shift = bits / window_bits * (multiplication(window_bits) - 1e-7) if k > w else 0
+    shift = bits / window_bits * (multiplication(window_bits) - STEP) if k > w else 0
     wide = bits + w * draw_bits
     return {
-        "recurrence": Cost(k * (7e-7 + bits * 2.5e-11 + shift / 2), (min(k, w) + 8) * bits / 8),
+        "recurrence": Cost(
+            k * (7 * STEP + bits * 2.5 * BIT + shift / 2), (min(k, w) + 8) * bits / 8
+        ),
         "power": Cost(
-            4e-5 + 2 * multiplication(w * wide) + 3 * w * w * (1e-7 + wide * 2e-11) * (1 + w / 40),
+            400 * STEP
+            + 2 * multiplication(w * wide)
+            + 3 * w * w * (STEP + wide * 2 * BIT) * (1 + w / 40),
             2 * w * wide,
         ),
         "sum": Cost(
-            1.5e-5
-            + rounds**2 * (3e-7 + rounds * math.log2(k + w) * 6e-11)
+            150 * STEP
+            + rounds**2 * (3 * STEP + rounds * math.log2(k + w) * 6 * BIT)
             + multiplication(bits) * (3 + 3 * math.log2(rounds + 1)),
             3 * bits + rounds**2 * math.log2(k + w) / 8,
         ),
@@ -135,7 +140,7 @@ def enclosure(n: int, k: int, w: int) -> arb:
         return settled * (1 + plus_or_minus(arb(2) ** (1 - rounds)))
     bits += 2 * max(rounds, 0) + 3 * (k + w).bit_length()  # The sum alternates.
     terms = capped(rounds + 2)
-    seconds = terms**2 * (3e-7 + terms * math.log2(k + w) * 6e-11)
+    seconds = terms**2 * (3 * STEP + terms * math.log2(k + w) * 6 * BIT)
     limits.require(Cost(seconds + 30 * (terms + bits / 1e4) * multiplication(bits)), "the digits")
     with precision(bits):
         return arb(_by_sum(n, k, w, arb) / arb(w) ** k)
@@ -144,7 +149,9 @@ def enclosure(n: int, k: int, w: int) -> arb:
 def final_scores(k: int, w: int) -> list[Ratio]:
     """Return the chances of the final scores k, ..., k + w - 1."""
     bits = capped(k) * math.log2(w)
-    listing = Cost(capped(w) * (8e-6 + multiplication(bits)), capped(w) * (400 + bits / 2))
+    listing = Cost(
+        capped(w) * (4 * NUMBER + multiplication(bits)), capped(w) * (4 * ENTRY_BYTES + bits / 2)
+    )
     costs = {
         name: Cost(2 * cost.seconds + listing.seconds, cost.memory + listing.memory)
         for name, cost in _costs(k, w).items()
@@ -165,8 +172,10 @@ def draw_counts(k: int, w: int) -> Iterator[tuple[int, Ratio]]:
     """Yield each number of draws with its chance."""
     size = capped(k)
     rounds = size / capped(w) + 1
-    work = size * (2e-5 + rounds * (1e-6 + multiplication(size) / 2))
-    limits.require(Cost(work, size * (400 + size * math.log2(w) / 4)), "the distribution")
+    work = size * (10 * NUMBER + rounds * (10 * STEP + multiplication(size) / 2))
+    limits.require(
+        Cost(work, size * (4 * ENTRY_BYTES + size * math.log2(w) / 4)), "the distribution"
+    )
     # The ways for d draws to stay below k number the sum of (-1)**j C(d, j) C(k - 1 - j w, d).
     # Term j starts at d = j, and then follows from its value at d - 1.
     terms, still_playing = [fmpz(1)], fmpz(1)

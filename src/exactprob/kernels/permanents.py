@@ -4,15 +4,15 @@ import math
 from collections.abc import Collection, Sequence
 
 from exactprob.limits import Cost, capped
-from exactprob.progress import Progress
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import STEP
 
 _INNER_COLUMNS = 12
 
 
 def cost(side: int, *, with_rooks: bool) -> Cost:
-    return Cost(
-        1e-5 + 2 ** min(capped(side) - 1, 200) * capped(side) * (1.6e-7 if with_rooks else 5e-8)
-    )
+    factors = 2 ** min(capped(side) - 1, 200) * capped(side)
+    return Cost(STEP * (100 + factors * (1.6 if with_rooks else 0.5)))
 
 
 def permanent(side: int, rows: Sequence[Collection[int]], x: int) -> int:

@@ -9,6 +9,7 @@ from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
 from exactprob import limits
 from exactprob.kernels.trees import factorial, fold, over_power, product, series
 from exactprob.limits import Cost, capped, multiplication, splitting
+from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
 from exactprob.numbers.balls import plus_or_minus, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
 
@@ -24,7 +25,9 @@ def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
     lose, games = total - win, r + s - 1
     bits = capped(games) * math.log2(total)
     tree_bits = capped(s) * (math.log2(games) + math.log2(total))
-    seconds = capped(s) * 4e-7 + 2.5 * splitting(tree_bits, capped(s)) + 3 * multiplication(bits)
+    seconds = (
+        capped(s) * 4 * STEP + 2.5 * splitting(tree_bits, capped(s)) + 3 * multiplication(bits)
+    )
     limits.require(Cost(seconds, 2 * (bits + tree_bits)), "the exact probability")
 
     def ratio(i: Any) -> tuple[Any, Any]:
@@ -44,7 +47,7 @@ def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ra
     unit = int(alpha.q.lcm(beta.q))
     a, b, games = int((alpha * unit).p), int((beta * unit).p), r + s - 1
     bits = capped(games + s) * math.log2(a + b + games * unit)
-    seconds = capped(games) * 6e-7 + 3 * splitting(bits, capped(games)) + limits.gcd(bits)
+    seconds = capped(games) * 6 * STEP + 3 * splitting(bits, capped(games)) + limits.gcd(bits)
     limits.require(Cost(seconds, 3 * bits), "the exact probability")
 
     def rising(start: int, count: int) -> fmpz:
@@ -87,6 +90,18 @@ def prior_endings(r: int, s: int, alpha: fmpq, beta: fmpq) -> Iterable[Ratio]:
         chance *= (r + losses) * (beta + losses) / ((losses + 1) * (alpha + beta + r + losses))
 
 
+def steady_endings_cost(games: int, p: Ratio) -> Cost:
+    size = capped(games)
+    bits = size * math.log2(p[1])
+    return Cost(size * (10 * NUMBER + multiplication(bits)), size * (5 * ENTRY_BYTES + bits / 3))
+
+
+def prior_endings_cost(games: int, alpha: fmpq, beta: fmpq) -> Cost:
+    size = capped(games)
+    bits = size * (math.log2(size) + alpha.height_bits() + beta.height_bits())
+    return Cost(size * (10 * NUMBER + bits * 30 * BIT), size * bits / 8)
+
+
 def guard_bits(games: int) -> int:
     """Return the extra precision that a binomial term of this many games uses up."""
     return games.bit_length() + 16
@@ -117,7 +132,7 @@ def _falling_tail(r: int, s: int, p: arb, q: arb) -> arb:
     # The log of term i falls by about slope * i + i**2 / (2 * spread).
     spread = capped(min(r, s))
     terms = min(capped(s), math.sqrt(1.4 * bits * spread), 0.7 * bits / max(slope, 1e-40))
-    limits.require(Cost(terms * (1.2e-6 + 1.5 * multiplication(working_bits()))), "the digits")
+    limits.require(Cost(terms * (12 * STEP + 1.5 * multiplication(working_bits()))), "the digits")
     negligible = arb(2) ** -bits
     total = term = arb(1)
     for start in range(r, games, _TERMS_BETWEEN_CHECKS):
@@ -139,7 +154,7 @@ def prior_enclosure(r: int, s: int, alpha: arb, beta: arb) -> arb:
     """Return a ball round the beta-binomial tail. Its terms fall too slowly to leave any out."""
     if s > max(8 * r, 10_000):
         return 1 - prior_enclosure(s, r, beta, alpha)
-    limits.require(Cost(capped(s) * (2e-6 + 3 * multiplication(working_bits()))), "the digits")
+    limits.require(Cost(capped(s) * (20 * STEP + 3 * multiplication(working_bits()))), "the digits")
     both = alpha + beta + r
     total = term = arb(1)
     for losses in range(s - 1):
@@ -151,7 +166,7 @@ def prior_enclosure(r: int, s: int, alpha: arb, beta: arb) -> arb:
 def scheduled_enclosure(r: int, chances: Sequence[tuple[arb, arb]]) -> arb:
     """Return a ball round the chance of at least r wins, given each game's (p, 1 - p)."""
     games = len(chances)
-    seconds = games * 1e-5 + games**1.5 * (1e-6 + multiplication(working_bits()))
-    limits.require(Cost(seconds, games * (working_bits() + 4000)), "the digits")
+    seconds = games * 100 * STEP + games**1.5 * (10 * STEP + multiplication(working_bits()))
+    limits.require(Cost(seconds, games * (working_bits() + 40 * ENTRY_BYTES)), "the digits")
     ways = product([arb_poly([lose, win]) for win, lose in chances])
     return sum(ways.coeffs()[r:], arb(0))

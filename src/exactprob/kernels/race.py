@@ -10,7 +10,15 @@ from itertools import accumulate
 from operator import mul
 from typing import Any, TypeAlias
 
+from exactprob.limits import capped
+from exactprob.limits.units import BIT, STEP
+
 Odds: TypeAlias = Callable[[int, int], tuple[Any, Any]]
+
+
+def seconds(scores: int, terms: float, bits: float) -> float:
+    """Estimate the time for so many scores, with weights of so many terms of this length."""
+    return capped(scores) * (10 * STEP + terms * (0.3 * STEP + bits * 3 * BIT))
 
 
 def totals(r: int, s: int, odds: Odds) -> list[Any]:

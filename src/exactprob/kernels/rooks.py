@@ -13,6 +13,7 @@ from flint import arb, arb_poly, fmpq, fmpz, fmpz_mat, fmpz_poly
 from exactprob import limits
 from exactprob.kernels.trees import factorial, fold, product
 from exactprob.limits import Cost, capped, multiplication, splitting
+from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
 from exactprob.numbers.balls import plus_or_minus, precision, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
 
@@ -54,7 +55,9 @@ class Block:
     def rook_numbers(self, count: int) -> list[fmpz]:
         count = min(count, self.most_rooks + 1)
         bits = capped(count) ** 2 * math.log2(self.squares + 2) / 2
-        limits.require(Cost(capped(count) * 1e-6 + bits * 1e-10, bits / 4), "the rook numbers")
+        limits.require(
+            Cost(capped(count) * 10 * STEP + bits * 10 * BIT, bits / 4), "the rook numbers"
+        )
         numbers = [fmpz(1)]
         for rooks in range(count - 1):
             numbers.append(
@@ -83,11 +86,16 @@ def expansion_cost(n: int, parts: Parts) -> Cost:
     )
     size, bits = degree * height, degree * math.log2(n + 2)
     is_short_power = len(parts) == 1 and parts[0][0].most_rooks <= 20
-    expanding = size * 1e-10 if is_short_power else splitting(size, len(parts)) * 0.6
-    summing = degree * 8e-7 + size * 1e-10 + splitting(bits, degree) + limits.gcd(bits)
+    expanding = size * 10 * BIT if is_short_power else splitting(size, len(parts)) * 0.6
+    summing = degree * 8 * STEP + size * 10 * BIT + splitting(bits, degree) + limits.gcd(bits)
     counting, memory = counting_cost(parts)
     memory += size * (0.3 if is_short_power else 1.2) + bits
     return Cost(counting + expanding + summing, memory)
+
+
+def by_expansion(n: int, parts: Parts) -> limits.Way:
+    """Return the way to the chance of no match that multiplies the rook polynomial out."""
+    return limits.Way(expansion_cost(n, parts), lambda: no_match(n, expand(parts)))
 
 
 def expand(parts: Parts) -> fmpz_poly:
@@ -120,8 +128,8 @@ def no_match(n: int, polynomial: fmpz_poly) -> Ratio:
 def recurrence_cost(ranks: int, suits: int) -> Cost:
     cards, order = capped(ranks * suits), capped(suits) + 1
     bits = cards * math.log2(cards + 2) * 1.5
-    seconds = cards * (3e-6 + order**3 * 4e-8) + order**2.7 * splitting(bits, cards) / 6
-    return Cost(1e-5 + seconds + limits.gcd(bits), order**2 * bits / 2)
+    seconds = cards * (30 * STEP + order**3 * 0.4 * STEP) + order**2.7 * splitting(bits, cards) / 6
+    return Cost(100 * STEP + seconds + limits.gcd(bits), order**2 * bits / 2)
 
 
 def no_match_by_recurrence(ranks: int, suits: int) -> Ratio:
@@ -162,8 +170,12 @@ def match_counts(n: int, parts: Parts) -> list[Ratio]:
     """Return the chances of 0, 1, ... matches."""
     degree = capped(most_rooks(parts))
     bits, cost = degree * math.log2(n + 2), expansion_cost(n, parts)
-    seconds = cost.seconds + degree * (1e-5 + limits.gcd(bits)) + splitting(degree * bits, degree)
-    limits.require(Cost(seconds, cost.memory + degree * (bits + 400)), "the distribution")
+    seconds = (
+        cost.seconds + degree * (5 * NUMBER + limits.gcd(bits)) + splitting(degree * bits, degree)
+    )
+    limits.require(
+        Cost(seconds, cost.memory + degree * (bits + 4 * ENTRY_BYTES)), "the distribution"
+    )
     weights, deals = expand(parts).coeffs(), fmpz(1)
     for j in reversed(range(len(weights) - 1)):
         deals *= n - j
@@ -177,7 +189,7 @@ def first_matches(ranks: int, suits: int) -> Iterator[Ratio]:
     size = capped(cards)
     cost = expansion_cost(cards, [(Block(suits, suits), ranks)])
     limits.require(
-        Cost(size * (2e-5 + cost.seconds), cost.memory + size**2 * math.log2(size + 2) / 4),
+        Cost(size * (10 * NUMBER + cost.seconds), cost.memory + size**2 * math.log2(size + 2) / 4),
         "the distribution",
     )
     polynomial, surviving = fmpz_poly([1]), fmpq(1)
@@ -204,7 +216,9 @@ def enclosure(n: int, parts: Parts) -> arb:
     count = min(count, degree + 1)
     products = sum(2 * times.bit_length() for _, times in parts)
     size = count * (bits + min(count * math.log2(count + 1), 20 * bits))
-    limits.require(Cost(products * (count * 2e-6 + multiplication(size) / 4), size), "the digits")
+    limits.require(
+        Cost(products * (count * 20 * STEP + multiplication(size) / 4), size), "the digits"
+    )
     with precision(bits):
         numbers = arb_poly([1])
         for part, times in parts:

@@ -1,7 +1,7 @@
 """Sums and products in balanced trees, where large numbers meet only near the root."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from flint import fmpz, fmpz_poly
 
@@ -26,12 +26,13 @@ def factorial(n: int) -> fmpz:
     return fmpz.fac_ui(n)  # type: ignore[arg-type]  # The stub wrongly asks for an fmpz.
 
 
-def product(factors: Sequence[Any]) -> Any:
+def product(factors: Sequence[T]) -> T:
     """Multiply one or more integers or polynomials."""
     if len(factors) == 1:
         return factors[0]
     middle = len(factors) // 2
-    return product(factors[:middle]) * product(factors[middle:])
+    left: Any = product(factors[:middle])
+    return cast(T, left * product(factors[middle:]))
 
 
 def series(count: int, ratio: Callable[[Any], tuple[Any, Any]]) -> fmpz:

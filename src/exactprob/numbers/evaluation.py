@@ -12,6 +12,7 @@ from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
 
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
+from exactprob.limits.units import VISIT
 from exactprob.numbers.balls import Real, plus_or_minus, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of
 
@@ -19,7 +20,6 @@ from exactprob.numbers.ratios import Ratio, ratio_of
 Value = Any
 Scope = Mapping[sympy.Expr, Value]
 
-_SECONDS_PER_TERM = 4e-5
 _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
@@ -51,7 +51,7 @@ class CannotEvaluateError(ParameterError):
 class Evaluator:
     """Evaluates expressions. Small rationals stay exact in either mode.
 
-    An expression class of our own joins in with a method ``_evaluate(evaluator, scope)``.
+    An expression class of our own joins in with a method ``evaluate(evaluator, scope)``.
     """
 
     def __init__(self, *, exact: bool) -> None:
@@ -63,7 +63,7 @@ class Evaluator:
     def repeating(self, count: int) -> Iterator[None]:
         """Count the work inside this block ``count`` times against the limits."""
         with self._repeated(self._repeats * limits.capped(max(count, 1))):
-            limits.require(limits.Cost(self._repeats * _SECONDS_PER_TERM), "the sum")
+            limits.require(limits.Cost(self._repeats * VISIT), "the sum")
             yield
 
     def once(self) -> AbstractContextManager[None]:
@@ -83,8 +83,8 @@ class Evaluator:
             return fmpq(expr.p, expr.q)
         if expr.is_Symbol and expr in scope:
             return scope[expr]
-        if hasattr(expr, "_evaluate"):
-            return expr._evaluate(self, scope)
+        if hasattr(expr, "evaluate"):
+            return expr.evaluate(self, scope)
         if expr.is_Float:
             negative, mantissa, exponent, _ = expr._mpf_
             return self.power(fmpq(2), fmpq(int(exponent))) * int(

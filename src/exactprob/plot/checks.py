@@ -9,8 +9,8 @@ from exactprob import limits
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.reading import read_choice, read_count
 from exactprob.plot import style
-from exactprob.problem import Problem
-from exactprob.verification.report import Report
+from exactprob.problem import Problem, solution_of
+from exactprob.verification.judging.report import Report, input_names
 from exactprob.verification.simulation import clopper_pearson
 
 _CHECKPOINTS = 60
@@ -41,8 +41,8 @@ def simulation(
         }
         | {total}
     )
-    is_certain = problem._real().cheaply() in ((0, 1), (1, 1))
-    wins = problem._running_wins(counts, seed)
+    is_certain = solution_of(problem).real().cheaply() in ((0, 1), (1, 1))
+    wins = solution_of(problem).running_wins(counts, seed)
     low, high = zip(
         *(clopper_pearson(*pair, 0.05) for pair in zip(wins, counts, strict=True)), strict=True
     )
@@ -75,7 +75,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     """
     style.require_kind(result, Report, "the Report from verify")
     place = _input_place(result, against)
-    names = result._input_names()
+    names = input_names(result)
     name = "case" if place is None else names[place] if place < len(names) else f"input {place}"
     ax = style.labelled_axes(ax, name, "error in ulps")
     x = [i if place is None else float(c.inputs[place]) for i, c in enumerate(result.checks)]
@@ -125,7 +125,7 @@ def _input_place(result: Report, against: int | str | None) -> int | None:
     ]
     if against is None:
         return max(numeric, key=lambda place: len(set(columns[place])), default=None)
-    names = result._input_names()
+    names = input_names(result)
     place = (
         names.index(read_choice(against, "against", names))
         if isinstance(against, str) and names

@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 from exactprob.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.evaluation import real_of
+from exactprob.numbers.outcomes import listed, require_function
 from exactprob.numbers.reading import read_choice, read_number
 from exactprob.numbers.rounding import round_to_double
-from exactprob.outcomes import listed, require_function
 from exactprob.plot import style
-from exactprob.problem import Problem
+from exactprob.problem import Problem, solution_of
+from exactprob.problems import interface_of
 from exactprob.rendering.text import label
 
 _MOST_BARS = 300
@@ -66,6 +67,15 @@ def distribution(
         ax.legend(frameon=False, ncols=2, loc="upper right")
     ax.set_ylim(bottom=0)
     return ax
+
+
+def endings(problem: Problem, name: str, ax: Axes, chances: Distribution | None = None) -> None:
+    """Draw the distribution that the problem's method ``name`` gives, with any wins shaded."""
+    interface = interface_of(type(problem))
+    tells_wins = interface is not None and name == interface.distributions[0]
+    event = solution_of(problem).is_win if tells_wins else None
+    distribution(chances or getattr(problem, name)(), event, ax=ax)
+    ax.set_xlabel(name.replace("_", " "))
 
 
 def probability(

@@ -5,9 +5,9 @@ from io import BytesIO
 from typing import Any
 
 from exactprob.errors import ExactProbError, MissingExtraError, ParameterError, brief
-from exactprob.interface import Interface, Parameter
+from exactprob.numbers.interface import Interface, Parameter
 from exactprob.plot import style
-from exactprob.plot.curves import distribution
+from exactprob.plot.curves import endings
 from exactprob.problems import INTERFACES, interface_of
 from exactprob.rendering.document import latex
 from exactprob.rendering.tables import html_text
@@ -89,8 +89,7 @@ class _Explorer:
 
     def _drawn(self) -> bytes:
         figure, ax = style.detached_axes()
-        distribution(getattr(self._problem, self._distribution)(), self._problem._is_win, ax=ax)
-        ax.set_xlabel(self._distribution.replace("_", " "))
+        endings(self._problem, self._distribution, ax)
         figure.savefig(picture := BytesIO(), format="png", dpi=110)
         return picture.getvalue()
 

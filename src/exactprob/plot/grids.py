@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 from itertools import product
+from typing import cast
 
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError
+from exactprob.limits.units import NUMBER, STEP
 from exactprob.numbers.reading import Number, read_count
 from exactprob.plot import style
+from exactprob.problem import solution_of
 from exactprob.problems.fermat.chances import BetaPrior, read_chances
 from exactprob.problems.fermat.model import Fermat
 from exactprob.problems.rook_problem import RookProblem
+from exactprob.problems.rook_solution import RookSolution
+from exactprob.quantity import require_numbers
 
 _LARGEST_BOARD = 2000
 _LARGEST_RULED_BOARD = 60
@@ -28,7 +33,7 @@ def scores(
     if isinstance(p, Iterable) and not isinstance(p, str):
         raise ParameterError("p must be one chance or a BetaPrior: a schedule belongs to one score")
     limits.require(
-        limits.Cost(limits.capped(size) ** 2 * (1e-4 + limits.capped(size) * 1e-6)),
+        limits.Cost(limits.capped(size) ** 2 * (50 * NUMBER + limits.capped(size) * 10 * STEP)),
         "the table of scores",
     )
     chance = read_chances(p)
@@ -65,14 +70,15 @@ def scores(
 def board(problem: RookProblem, *, ax: Axes | None = None) -> Axes:
     """Draw the forbidden squares of a ``LonelyCards``, a ``Matching`` or a ``Board``."""
     style.require_kind(problem, RookProblem, "a LonelyCards, a Matching or a Board")
-    problem._require_numbers("a plot", problem._sizes())
-    side, dealt, is_match = problem._side(), problem._dealt(), problem._matcher()
+    solution = cast(RookSolution, solution_of(problem))
+    require_numbers("a plot", solution.sizes())
+    side, dealt, is_match = solution.side(), solution.dealt(), solution.matcher()
     if side > _LARGEST_BOARD:
         raise TooLargeError(
             f"a board of more than {_LARGEST_BOARD:,} columns is too fine to draw; draw a "
             "smaller one"
         )
-    ax = style.labelled_axes(ax, *problem._axis_names, (4.8, 4.8))
+    ax = style.labelled_axes(ax, *solution.axis_names, (4.8, 4.8))
     if not dealt:
         return ax
     squares = [[is_match(row, column) for column in range(side)] for row in range(dealt)]

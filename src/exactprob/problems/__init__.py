@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from exactprob.interface import Interface
+from exactprob.numbers.interface import Interface
 
 _PACKAGES = ("new21", "fermat", "lonely_cards", "matching", "board")
 

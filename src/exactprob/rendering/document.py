@@ -19,11 +19,33 @@ _PREAMBLE = r"""\documentclass{article}
 """
 
 
+class Block:
+    """What ``latex`` gives as whole environments."""
+
+    __slots__ = ()
+
+    def _latex_block(self) -> str:
+        raise NotImplementedError
+
+
+class Mathematics:
+    """What ``latex`` gives as math-mode content."""
+
+    __slots__ = ()
+
+    def _latex_lines(self, terms: int) -> list[str]:
+        """Return the lines, with sums of more than ``terms`` terms abbreviated."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class Lines:
+class Lines(Mathematics):
     """Lines of mathematics, from a function of how many terms a sum may show."""
 
-    _latex_lines: Callable[[int], list[str]]
+    lines: Callable[[int], list[str]]
+
+    def _latex_lines(self, terms: int) -> list[str]:
+        return self.lines(terms)
 
 
 def latex(obj: object, *, standalone: bool = False) -> str:
@@ -43,21 +65,19 @@ def latex(obj: object, *, standalone: bool = False) -> str:
         )
     if standalone:
         return document(latex_block(obj))
-    return (
-        latex_block(obj) if hasattr(obj, "_latex_block") else stacked(_lines(obj, TERMS_IN_A_BLOCK))
-    )
+    return latex_block(obj) if isinstance(obj, Block) else stacked(_lines(obj, TERMS_IN_A_BLOCK))
 
 
 def latex_block(obj: object) -> str:
     """Return LaTeX that can stand in a document's body."""
-    if hasattr(obj, "_latex_block"):
-        return str(obj._latex_block())
+    if isinstance(obj, Block):
+        return obj._latex_block()  # noqa: SLF001
     return aligned([f"&{shrunk_to_fit(line)}" for line in _lines(obj, TERMS_IN_A_DOCUMENT)])
 
 
 def _lines(obj: object, terms: int) -> list[str]:
-    if hasattr(obj, "_latex_lines"):
-        return list(obj._latex_lines(terms))
+    if isinstance(obj, Mathematics):
+        return obj._latex_lines(terms)  # noqa: SLF001
     if isinstance(obj, tuple) and obj and all(isinstance(part, sympy.Eq) for part in obj):
         return [line for equation in obj for line in break_lines(equation, PAGE, terms)]
     expr = obj if isinstance(obj, sympy.Basic) else read_number(obj, "latex's argument")

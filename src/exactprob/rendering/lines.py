@@ -126,8 +126,8 @@ class _Breaker:
         if expr.is_Pow:
             power = f"^{{{self.printer.tex(expr.exp)}}}"
             return _between("", self.bracketed(expr.base, room - width(power)), power)
-        if isinstance(expr, sympy.Sum) or hasattr(expr, "_textbook_parts"):
-            parts = getattr(type(expr), "_textbook_parts", None)
+        if isinstance(expr, sympy.Sum) or hasattr(expr, "textbook_parts"):
+            parts = getattr(type(expr), "textbook_parts", None)
             head, body, tail = (
                 parts(expr, self.printer) if parts else self.printer.operator_parts(expr)
             )

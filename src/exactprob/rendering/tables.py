@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import sympy
 
+from exactprob.rendering.document import Block
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.lines import break_lines, text_lines
 from exactprob.rendering.text import text
@@ -24,7 +25,7 @@ _NARROWEST = 10.0
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Block):
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 

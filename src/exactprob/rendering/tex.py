@@ -90,8 +90,8 @@ class TexPrinter(LatexPrinter):
         if isinstance(expr, sympy.Rational):
             top, bottom = (short_tex(abs(part), self.max_digits) for part in (expr.p, expr.q))
             return "-" * (expr.p < 0) + (top if expr.q == 1 else rf"\frac{{{top}}}{{{bottom}}}")
-        if hasattr(expr, "_textbook"):
-            return expr._textbook(self, **options)
+        if hasattr(expr, "textbook"):
+            return expr.textbook(self, **options)
         return super()._print(expr, **options)
 
     def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
@@ -150,9 +150,11 @@ class TexPrinter(LatexPrinter):
     def condition(self, test: sympy.Basic) -> str:
         return r"\text{otherwise}" if test is sympy.true else rf"\text{{if }} {self.tex(test)}"
 
-    def _print_Sum(self, expr: sympy.Sum) -> str:
+    def sum(self, expr: sympy.Sum) -> str:
         head, body, tail = self.operator_parts(expr)
         return f"{head} {self.factor(body, last=True)}{tail}"
+
+    _print_Sum = sum
 
     def operator_parts(self, expr: sympy.Sum | sympy.Integral) -> tuple[str, sympy.Expr, str]:
         """Return what stands before the body of a sum or integral, the body, and what follows."""

@@ -8,12 +8,12 @@ from flint import arb, fmpq, fmpz, fmpz_poly
 from exactprob import limits
 from exactprob.kernels import points, race
 from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE
+from exactprob.limits.units import BIT, STEP, TERM, TERM_BYTES
 from exactprob.numbers.balls import precision, working_bits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter, to_power
-from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM
 from exactprob.symbolic.inert import binomial, power, worked_out
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.numeric import Rigorous
@@ -30,10 +30,10 @@ def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
 def _require_terms(r: int, s: int, p: sympy.Expr, job: str) -> None:
     games, terms = limits.capped(r + s), limits.capped(s)
     bits = min(games, terms * (r + s).bit_length())
-    seconds, memory = 2 * SECONDS_PER_SYMPY_TERM + bits * 1e-9, 2000 + bits / 4
+    seconds, memory = 2 * TERM + bits * 100 * BIT, TERM_BYTES + bits / 4
     if p.is_Mul or p.is_number:  # SymPy multiplies out the numbers in a power of a product.
         length = games * sum(n.p.bit_length() + n.q.bit_length() for n in p.atoms(sympy.Rational))
-        seconds, memory = seconds + length**2 * 1e-11, memory + length / 4
+        seconds, memory = seconds + length**2 * BIT, memory + length / 4
     limits.require(limits.Cost(terms * seconds, terms * memory), job)
 
 
@@ -61,7 +61,7 @@ def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> symp
     if method in ("binomial", "dp"):
         games = limits.capped(r + s)
         limits.require(
-            limits.Cost(games**2 * (2e-6 + games**2 * 1e-10), games**3), "the polynomial"
+            limits.Cost(games**2 * (20 * STEP + games**2 * 10 * BIT), games**3), "the polynomial"
         )
         lose = fmpz_poly([0, 1])
         weight, _ = race.win_weight(r, s, lambda *_: (1 - lose, lose), method)
@@ -91,7 +91,7 @@ class _WholeBeta(Rigorous, sympy.Function):
         are_whole = all(n.is_Number and n >= 0 and (n % 1).is_zero for n in (r, s))
         return (int(r), int(s)) if are_whole else None
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         r, s = (evaluator.whole(evaluator(n, scope)) for n in self.args[:2])
         with precision(working_bits() + points.guard_bits(abs(r + s))):
             p = evaluator(self.args[2], scope)
@@ -152,7 +152,7 @@ class RegularizedBeta(_WholeBeta):
         density = t ** (r - 1) * (1 - t) ** (s - 1)
         return self.doit() if 0 in (r, s) else sympy.Integral(density, (t, 0, p)) / sympy.beta(r, s)
 
-    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+    def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
         r, s, p = map(printer.tex, self.args)
         return rf"I_{{{p}}}\left({r}, {s}\right)" + ("" if exp is None else f"^{{{exp}}}")
 
@@ -164,10 +164,10 @@ class BetaDensity(_WholeBeta):
     def eval(cls, r: sympy.Expr, s: sympy.Expr, p: sympy.Expr) -> sympy.Expr | None:
         return sympy.S.Zero if r.is_nonpositive or s.is_nonpositive else None
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         if any(evaluator(n, scope) <= 0 for n in self.args[:2]):
             return fmpq(0)
-        return super()._evaluate(evaluator, scope)
+        return super().evaluate(evaluator, scope)
 
     def _at(self, r: int, s: int, p: Value, evaluator: Evaluator) -> Value:
         powers = evaluator.power(p, fmpq(r - 1)) * evaluator.power(1 - p, fmpq(s - 1))
@@ -191,5 +191,5 @@ class BetaDensity(_WholeBeta):
     def _eval_rewrite_as_beta(self, r: Any, s: Any, p: Any, **hints: Any) -> Any:
         return p ** (r - 1) * (1 - p) ** (s - 1) / sympy.beta(r, s)
 
-    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+    def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
         return to_power(printer.tex(self._eval_rewrite_as_beta(*self.args)), exp)

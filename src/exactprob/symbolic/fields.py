@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import reduce
+from operator import add
+from typing import Any, cast
 
 import sympy
 from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
@@ -10,16 +12,12 @@ from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE, well_conditioned
-from exactprob.kernels.fractions import RationalFunction, product_size
+from exactprob.kernels.fractions import Element, RationalFunction, product_size
 from exactprob.kernels.trees import product
+from exactprob.limits.units import TERM, TERM_BYTES
 from exactprob.numbers.ratios import weighted_sum
 from exactprob.numbers.reading import read_chance
 from exactprob.numbers.writing import from_fmpq
-
-# An fmpq where the field has no generators, and otherwise a RationalFunction.
-Element = Any
-
-SECONDS_PER_SYMPY_TERM = 1.5e-4
 
 
 def generators(expr: sympy.Expr) -> Iterator[sympy.Expr]:
@@ -38,7 +36,7 @@ def is_rational_function(expr: sympy.Expr) -> bool:
 
 
 class Field:
-    """The rational functions in the generators of some expressions."""
+    """The rational functions in the generators of some expressions; with none, the fmpq."""
 
     def __init__(self, expressions: Iterable[sympy.Expr]) -> None:
         found = {part for expr in expressions for part in generators(expr)}
@@ -61,7 +59,7 @@ class Field:
 
     def _compound(self, expr: sympy.Expr) -> Element:
         if expr.is_Add:
-            return sum(map(self.element, expr.args))
+            return reduce(add, map(self.element, expr.args))
         if expr.is_Mul:
             return product([self.element(factor) for factor in expr.args])
         base, power = self.element(expr.base), int(expr.exp)
@@ -116,14 +114,14 @@ class Field:
         return sympy.Add(*(term(*pair) for pair in polynomial.terms()))
 
     def _require_terms(self, terms: float) -> None:
-        seconds = terms * SECONDS_PER_SYMPY_TERM * (1 + len(self.generators) / 4)
-        limits.require(limits.Cost(seconds, terms * 2000), "the formula")
+        seconds = terms * TERM * (1 + len(self.generators) / 4)
+        limits.require(limits.Cost(seconds, terms * TERM_BYTES), "the formula")
 
 
 def constant(value: Element) -> sympy.Rational | None:
     """Return the element as a number, or None if it depends on a generator."""
     if not isinstance(value, RationalFunction):
-        return from_fmpq(fmpq(value))
+        return from_fmpq(cast(fmpq, value))
     if not (value.numerator.is_constant() and value.denominator.is_constant()):
         return None
     return from_fmpq(
@@ -145,7 +143,7 @@ def total(terms: Sequence[sympy.Expr]) -> sympy.Expr:
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
     field = Field(terms)
-    value: Element = sum(map(field.element, terms))
+    value = reduce(add, map(field.element, terms))
     # Multiplied out, a long sum of irrational numbers cancels too much for SymPy's evalf.
     is_long = (
         max(value.numerator.total_degree(), value.denominator.total_degree())

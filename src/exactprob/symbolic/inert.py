@@ -11,7 +11,7 @@ from flint import fmpq
 from exactprob.numbers.evaluation import Evaluator, Scope, Value, exact_value
 from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter, to_power
-from exactprob.symbolic.numeric import Rigorous
+from exactprob.symbolic.numeric import right_digits
 
 _LARGEST_FREE_POWER = 10_000
 
@@ -41,26 +41,26 @@ class _Inert:
 
     # SymPy's simplifiers go by way of gamma functions, whose poles make 0 or NaN of a sum's ends.
     _eval_rewrite_as_gamma = _eval_rewrite_as_factorial = _eval_expand_func = _kept
-    _eval_evalf = Rigorous._eval_evalf
+    _eval_evalf = right_digits
 
 
 class binomial(_Inert, sympy.binomial):
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         return evaluator.binomial(*(evaluator(part, scope) for part in self.args))
 
 
 class factorial(_Inert, sympy.factorial):
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         return evaluator.rising(fmpq(1), evaluator(self.args[0], scope))
 
 
 class RisingFactorial(_Inert, sympy.RisingFactorial):
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         return evaluator.rising(*(evaluator(part, scope) for part in self.args))
 
 
 class laguerre(_Inert, sympy.laguerre):
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         order, x = (evaluator(part, scope) for part in self.args)
         n = evaluator.whole(order)
         value = fmpq(1)
@@ -73,7 +73,7 @@ class laguerre(_Inert, sympy.laguerre):
 class Power(_Inert, sympy.Function):
     """A power of a number, which SymPy would multiply out however long it came to be."""
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         return evaluator.power(*(evaluator(part, scope) for part in self.args))
 
     def doit(self, **hints: Any) -> sympy.Expr:
@@ -92,7 +92,7 @@ class Power(_Inert, sympy.Function):
     def _eval_rewrite_as_Sum(self, base: Any, exponent: Any, **hints: Any) -> Any:
         return base**exponent
 
-    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+    def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
         return to_power(printer.tex(sympy.Pow(*self.args, evaluate=False)), exp)
 
     def _sympystr(self, printer: Any) -> str:
@@ -122,7 +122,7 @@ class BetaRatio(_Inert, sympy.Function):
 
     stands_after = True
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         return evaluator(rising_ratio(*self.args), scope)
 
     def doit(self, **hints: Any) -> sympy.Expr:
@@ -135,7 +135,7 @@ class BetaRatio(_Inert, sympy.Function):
 
     _eval_rewrite_as_Sum = _eval_rewrite_as_beta
 
-    def _textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
+    def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
         alpha, beta, wins, losses = self.args
         top, bottom = (
             rf"\mathrm{{B}}\left({printer.tex(first)}, {printer.tex(second)}\right)"

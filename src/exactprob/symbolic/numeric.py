@@ -25,18 +25,21 @@ from exactprob.rendering.lines import break_lines, stacked
 from exactprob.rendering.tex import to_power
 
 
+def right_digits(expr: Any, prec: int) -> sympy.Float | None:
+    if expr.free_symbols:
+        return None
+    try:
+        return binary_float(round_to_bits(real_of(expr), prec), prec)
+    except CannotEvaluateError:
+        return None
+
+
 class Rigorous:
-    """Mixin for a SymPy class with ``_evaluate`` and ``_textbook`` methods."""
+    """Mixin for a SymPy class with ``evaluate`` and ``textbook`` methods."""
 
     __slots__ = ()
 
-    def _eval_evalf(self: Any, prec: int) -> sympy.Float | None:
-        if self.free_symbols:
-            return None
-        try:
-            return binary_float(round_to_bits(real_of(self), prec), prec)
-        except CannotEvaluateError:
-            return None
+    _eval_evalf = right_digits
 
     def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> Any:
         # SymPy would round 1 - p or 1 + 1/W at once, and the sum may cancel far more than that.

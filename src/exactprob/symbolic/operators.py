@@ -8,13 +8,15 @@ import sympy
 from flint import arb_poly, fmpq, fmpq_poly
 
 from exactprob import limits
+from exactprob.kernels.fractions import Element
+from exactprob.limits.units import TERM
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.rendering.tex import TexPrinter
-from exactprob.symbolic.fields import Element, Field
+from exactprob.symbolic.fields import Field
 from exactprob.symbolic.inert import BetaRatio, rising_ratio, worked_out
 from exactprob.symbolic.numeric import Rigorous
 
-_SECONDS_PER_SYMBOLIC_TERM = 3e-3
+_SECONDS_PER_SYMBOLIC_TERM = 20 * TERM
 
 
 def _whole_if_float(value: sympy.Basic) -> sympy.Basic:
@@ -30,7 +32,7 @@ class FiniteSum(Rigorous, sympy.Sum):
         *inner, (index, low, high) = self.limits
         return (FiniteSum(self.function, *inner) if inner else self.function), index, low, high
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         term, index, *ends = self._outermost()
         low, high = (evaluator.whole(evaluator(end, scope)) for end in ends)
         total = fmpq(0)
@@ -63,8 +65,8 @@ class FiniteSum(Rigorous, sympy.Sum):
     def _eval_rewrite_as_Sum(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> sympy.Expr:
         return sympy.Sum(function, *ranges)
 
-    def _textbook(self, printer: TexPrinter) -> str:
-        return printer._print_Sum(self)
+    def textbook(self, printer: TexPrinter) -> str:
+        return printer.sum(self)
 
 
 def _slopes(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Expr]:
@@ -129,7 +131,7 @@ class Coefficient(Rigorous, sympy.Expr):
         polynomial, x, power = self.args
         return set((polynomial.free_symbols - {x}) | power.free_symbols)
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         polynomial, x, power = self.args
         known = _coefficients(polynomial, x, evaluator, scope)
         position = evaluator.whole(evaluator(power, scope))
@@ -151,12 +153,12 @@ class Coefficient(Rigorous, sympy.Expr):
     def _eval_rewrite_as_Derivative(self, polynomial: Any, x: Any, power: Any, **hints: Any) -> Any:
         return sympy.Subs(sympy.Derivative(polynomial, (x, power)), x, 0) / sympy.factorial(power)
 
-    def _textbook_parts(self, printer: TexPrinter) -> tuple[str, sympy.Expr, str]:
+    def textbook_parts(self, printer: TexPrinter) -> tuple[str, sympy.Expr, str]:
         polynomial, x, power = self.args
         return rf"\bigl[{printer.tex(x)}^{{{printer.tex(power)}}}\bigr]", polynomial, ""
 
-    def _textbook(self, printer: TexPrinter) -> str:
-        head, body, _ = self._textbook_parts(printer)
+    def textbook(self, printer: TexPrinter) -> str:
+        head, body, _ = self.textbook_parts(printer)
         return f"{head} {printer.factor(body, last=True)}"
 
 
@@ -165,7 +167,7 @@ class ExponentialIntegral(Rigorous, sympy.Integral):
 
     __slots__ = ()
 
-    def _evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         ((x, low, high),) = self.limits
         if (low, high) != (0, sympy.oo):
             raise CannotEvaluateError(self)
@@ -186,9 +188,9 @@ class ExponentialIntegral(Rigorous, sympy.Integral):
     def _eval_rewrite_as_Integral(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> Any:
         return sympy.Integral(function, *ranges)
 
-    def _textbook_parts(self, printer: TexPrinter) -> tuple[str, sympy.Expr, str]:
+    def textbook_parts(self, printer: TexPrinter) -> tuple[str, sympy.Expr, str]:
         return printer.operator_parts(self)
 
-    def _textbook(self, printer: TexPrinter) -> str:
-        head, body, tail = self._textbook_parts(printer)
+    def textbook(self, printer: TexPrinter) -> str:
+        head, body, tail = self.textbook_parts(printer)
         return f"{head} {printer.factor(body, last=True)}{tail}"

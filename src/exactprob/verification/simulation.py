@@ -13,6 +13,8 @@ from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.reading import Number, read_chance, read_count
 from exactprob.numbers.rounding import round_to_double
 from exactprob.problem import Problem
+from exactprob.quantity import quantity_of
+from exactprob.rendering.document import Block
 from exactprob.rendering.escaping import prose
 
 _BITS = 56
@@ -20,7 +22,7 @@ _BEYOND_DOUBLES_BITS = 1200
 
 
 @dataclass(frozen=True, repr=False)
-class SimulationReport:
+class SimulationReport(Block):
     """What :func:`verify_simulation` found. Its truth value is ``passed``."""
 
     passed: bool
@@ -77,7 +79,7 @@ def verify_simulation(
 
 def _real(value: Any, name: str) -> Real:
     if isinstance(value, Problem):
-        return value._real()
+        return quantity_of(value).real()
     if isinstance(value, type) and issubclass(value, Problem):
         raise ParameterError(
             f"{name} must be a problem, not its class: write {value.__name__}(...)"

@@ -10,15 +10,15 @@ from typing import Any
 
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
+from exactprob.limits.progress import Progress
 from exactprob.problem import Problem
 from exactprob.problems import interface_of
-from exactprob.progress import Progress
-from exactprob.verification.cases import Case, default_cases, is_valid, read_cases
-from exactprob.verification.check import Check
-from exactprob.verification.report import Report, defaults_note
-from exactprob.verification.shrinking import shrink
-from exactprob.verification.sweeping import Sweep, on_executor
-from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.report import Report, Run, defaults_note
+from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.running.cases import Case, default_cases, is_valid, read_cases
+from exactprob.verification.running.shrinking import shrink
+from exactprob.verification.running.sweeping import Sweep, on_executor
 
 
 def verify(
@@ -50,8 +50,22 @@ def verify(
     >>> report.passed, report.failures[0].inputs
     (False, (0, 1))
     """
-    _check_arguments(solver, reference, cases, timeout, executor)
     tolerance = Tolerance.read(dtype, log, ulps, rel, abs)
+    name = _name(solver, "solver")
+    return verify_as(name, solver, reference, cases, tolerance, timeout, executor)
+
+
+def verify_as(
+    name: str,
+    solver: Callable[..., Any],
+    reference: Callable[..., Any],
+    cases: Iterable[Any] | None,
+    tolerance: Tolerance,
+    timeout: float | None,
+    executor: Executor | None = None,
+) -> Report:
+    """Verify a solver that the report is to call ``name``."""
+    _check_arguments(solver, reference, cases, timeout, executor)
     sweep = Sweep(solver, reference, tolerance, timeout and float(timeout), limits.current())
     given = cases
     if given is None:  # A narrower solver is not to blame for the rounding of its inputs.
@@ -68,10 +82,11 @@ def verify(
         is_complete = False
     interface = interface_of(reference)
     names = tuple(parameter.name for parameter in interface.positional) if interface else ()
-    subject = _name(solver, "solver"), _name(reference, "reference")
     varied = names[: max((len(check.inputs) for check in checks), default=len(names))]
     notes = tuple(defaults_note(interface, varied)) if interface else ()
-    return Report(tuple(checks), is_complete, *subject, names, tolerance, sweep.timeout, notes)
+    bound = None if sweep.timeout == math.inf else sweep.timeout
+    run = Run(name, _name(reference, "reference"), names, tolerance, bound, notes)
+    return Report(tuple(checks), is_complete, run)
 
 
 def _run(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from exactprob.errors import ParameterError, brief
-from exactprob.interface import Interface, Parameter
+from exactprob.numbers.interface import Interface, Parameter
 
 
 def _read_squares(text: str) -> tuple[tuple[int, int], ...]:

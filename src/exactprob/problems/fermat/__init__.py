@@ -3,7 +3,7 @@
 import re
 
 from exactprob.errors import ParameterError, brief
-from exactprob.interface import Alternative, Interface, Parameter
+from exactprob.numbers.interface import Alternative, Interface, Parameter
 
 
 def _read_schedule(text: str) -> list[str]:

@@ -1,27 +1,22 @@
 """The Fermat class."""
 
-import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from flint import arb
 
-from exactprob.derivation import Step
-from exactprob.distribution import Distribution
+from exactprob.distribution import Distribution, trusted
 from exactprob.errors import ParameterError
-from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_chance, read_size, sign_of
-from exactprob.problem import Game, Problem
-from exactprob.problems.fermat.cases import cases
+from exactprob.problem import Problem
 from exactprob.problems.fermat.chances import BetaPrior, Chances, read_chances
 from exactprob.problems.fermat.prior import PriorRace
 from exactprob.problems.fermat.race import Race
 from exactprob.problems.fermat.schedule import ScheduledRace
 from exactprob.problems.fermat.steady import SteadyRace
+from exactprob.quantity import require_numbers
 from exactprob.rendering.text import source
-from exactprob.symbolic.names import Names
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -97,7 +92,7 @@ class Fermat(Problem):
             )
 
     def _check_schedule(self, length: int) -> None:
-        self._require_numbers("p as a schedule", self._sizes())
+        require_numbers("p as a schedule", (self.a, self.b, self.target))
         r, s = self.target - self.a, self.target - self.b
         if r and s and length < r + s - 1:
             raise ParameterError(
@@ -111,61 +106,26 @@ class Fermat(Problem):
         >>> Fermat(9, 8).final_score()
         Distribution({(9, 10): '1/4', (10, 8): '1/2', (10, 9): '1/4'})
         """
-        self._require_numbers("final_score", self._sizes())
-        if self._evident():
-            return Distribution._of([((self.a, self.b), sympy.S.One)])
-        won, lost = self._race().endings()
-        return Distribution._of(
+        race = self._quantity()
+        require_numbers("final_score", race.sizes())
+        if race.evident():
+            return trusted([((self.a, self.b), sympy.S.One)])
+        won, lost = race.endings()
+        return trusted(
             [((self.target, b), chance) for b, chance in enumerate(won, self.b)]
             + [((a, self.target), chance) for a, chance in enumerate(lost, self.a)]
         )
 
-    def _race(self) -> Race:
-        r, s = self.target - self.a, self.target - self.b
+    def _quantity(self) -> Race:
+        score = self.a, self.b, self.target
         if isinstance(self.p, BetaPrior):
-            return PriorRace(r, s, self.p.alpha + self.a, self.p.beta + self.b)
+            return PriorRace(*score, self.p)
         if isinstance(self.p, tuple):
-            return ScheduledRace(r, s, self.p[: r + s - 1] if r and s else ())
-        return SteadyRace(r, s, self.p, self.draw)
-
-    def _evident(self) -> Ratio | None:
-        return (1, 1) if self.a == self.target else (0, 1) if self.b == self.target else None
-
-    def _sizes(self) -> tuple[Size, Size, Size]:
-        return self.a, self.b, self.target
-
-    def _expressions(self) -> tuple[Any, ...]:
-        if isinstance(self.p, BetaPrior):
-            return *self._sizes(), self.p.alpha, self.p.beta
-        return *self._sizes(), self.draw, *(self.p if isinstance(self.p, tuple) else [self.p])
+            return ScheduledRace(*score, self.p)
+        return SteadyRace(*score, self.p, self.draw)
 
     def _arguments(self) -> dict[str, Any]:
         arguments = super()._arguments()
         if self.draw == 0:
             del arguments["draw"]
         return arguments
-
-    def _solve(self, method: str | None) -> Ratio | None:
-        return self._race().ratio(method)
-
-    def _expression(self, method: str | None) -> sympy.Expr:
-        return self._race().expression(method)
-
-    def _enclose(self) -> arb:
-        return self._race().ball()
-
-    def _formula(self, form: str, names: Names) -> sympy.Expr:
-        return self._race().formula(form, names.index("j"), names)
-
-    def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
-        return self._race().steps(answer, names)
-
-    def _game(self, generator: random.Random) -> Game:
-        return self._race().game(generator)
-
-    def _is_win(self, outcome: Any) -> bool:
-        return bool(outcome[0] == self.target)
-
-    @classmethod
-    def _cases(cls) -> Iterator[tuple[Any, ...]]:
-        return cases()

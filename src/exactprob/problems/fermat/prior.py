@@ -1,6 +1,5 @@
 """A race in which Fermat's chance is unknown, with a Beta belief in it."""
 
-import math
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +13,9 @@ from exactprob.kernels import points, race
 from exactprob.numbers.balls import precision, working_bits
 from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Size
 from exactprob.numbers.writing import rational
+from exactprob.problems.fermat.chances import BetaPrior
 from exactprob.problems.fermat.race import Endings, Race, tickets
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.inert import BetaRatio, binomial, rising_ratio
@@ -24,10 +25,15 @@ from exactprob.symbolic.operators import FiniteSum
 
 @dataclass
 class PriorRace(Race):
-    """``alpha`` and ``beta`` are those of the belief at the present score."""
+    prior: BetaPrior
 
-    alpha: sympy.Expr
-    beta: sympy.Expr
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # The belief at the present score.
+        self.alpha, self.beta = self.prior.alpha + self.a, self.prior.beta + self.b
+
+    def expressions(self) -> tuple[Size, ...]:
+        return *self.sizes(), self.prior.alpha, self.prior.beta
 
     def _rationals(self) -> tuple[fmpq, fmpq] | None:
         if not (self.alpha.is_Rational and self.beta.is_Rational):
@@ -37,7 +43,7 @@ class PriorRace(Race):
     def _is_even(self) -> bool:
         return bool(self.r == self.s and self.alpha == self.beta)
 
-    def ratio(self, method: str | None) -> Ratio | None:
+    def solve(self, method: str | None) -> Ratio | None:
         if self._is_even():
             return 1, 2
         if (belief := self._rationals()) is None or method == "dp":
@@ -51,7 +57,7 @@ class PriorRace(Race):
         win, lose = alpha.numerator * beta.denominator, beta.numerator * alpha.denominator
         return field, lambda wins, losses: (win + wins * unit, lose + losses * unit)
 
-    def ball(self) -> arb:
+    def enclose(self) -> arb:
         if self._is_even():
             return arb(0.5)
         with precision(working_bits() + points.guard_bits(self.r + self.s)):
@@ -61,17 +67,13 @@ class PriorRace(Race):
         if (belief := self._rationals()) is None:
             return super().endings()
         r, s, (alpha, beta) = self.r, self.s, belief
-        games = limits.capped(r + s)
-        bits = games * (math.log2(games) + alpha.height_bits() + beta.height_bits())
-        limits.require(
-            limits.Cost(games * (2e-5 + bits * 3e-10), games * bits / 8), "the distribution"
-        )
+        limits.require(points.prior_endings_cost(r + s, alpha, beta), "the distribution")
         return (
             list(map(rational, points.prior_endings(r, s, alpha, beta))),
             list(map(rational, points.prior_endings(s, r, beta, alpha))),
         )
 
-    def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
+    def summed(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
         r, s = sympy.S(self.r), sympy.S(self.s)
         if form == "negative_binomial":
             chance = rising_ratio(self.alpha, self.beta, r, j)
@@ -99,7 +101,7 @@ class PriorRace(Race):
             "Pascal needs.",
         }
         for form, reason in reasons.items():
-            yield step(answer, self.formula(form, j, names), reason)
+            yield step(answer, self.summed(form, j, names), reason)
 
     def player(self, generator: random.Random) -> Callable[[int, int], bool]:
         # Polya's urn gives each sequence of results the chance that the belief gives it.

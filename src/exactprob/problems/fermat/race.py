@@ -1,26 +1,26 @@
 """The rest of a match, in which Fermat needs r wins and Pascal s, whatever the games are like."""
 
 import random
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy
-from flint import arb
 
 from exactprob import limits
 from exactprob.derivation import Step, step
 from exactprob.kernels import race
 from exactprob.kernels.fractions import product_size
+from exactprob.limits.units import STEP, TERM
 from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.numbers.rounding import round_to_bits
-from exactprob.problem import Game
-from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, Field
+from exactprob.problem import Solution, Trial
+from exactprob.symbolic.fields import Field
 from exactprob.symbolic.names import Names
 
 Endings: TypeAlias = tuple[list[sympy.Expr], list[sympy.Expr]]
@@ -29,20 +29,32 @@ _LOTTERY_BITS = 128
 
 
 @dataclass
-class Race(ABC):
+class Race(Solution):
     """Formulas take any r and s. The methods that compute take whole numbers from 1."""
 
-    r: Size
-    s: Size
+    a: Size
+    b: Size
+    target: Size
+
+    def __post_init__(self) -> None:
+        self.r: Size = self.target - self.a
+        self.s: Size = self.target - self.b
+
+    def sizes(self) -> tuple[Size, Size, Size]:
+        return self.a, self.b, self.target
+
+    def evident(self) -> Ratio | None:
+        return (1, 1) if self.r == 0 else (0, 1) if self.s == 0 else None
+
+    def is_win(self, outcome: Any) -> bool:
+        return bool(outcome[0] == self.target)
+
+    def form(self, form: str | None, names: Names) -> sympy.Expr:
+        return self.summed(form or "binomial", names.index("j"), names)
 
     @abstractmethod
-    def ratio(self, method: str | None) -> Ratio | None: ...
-
-    @abstractmethod
-    def ball(self) -> arb: ...
-
-    @abstractmethod
-    def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr: ...
+    def summed(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
+        """Return the formula, with j as the index of its sum."""
 
     @abstractmethod
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]: ...
@@ -88,17 +100,19 @@ class Race(ABC):
         )
 
     def _affordable_odds(self, steps: int, results: int, job: str) -> tuple[Field, race.Odds]:
-        work, games = limits.capped(steps), self.r + self.s - 1
-        limits.require(limits.Cost(work * 1e-6 + limits.capped(games) * 5e-5), job)
+        games = self.r + self.s - 1
+        limits.require(
+            limits.Cost(race.seconds(steps, 0, 0) + limits.capped(games) * TERM / 3), job
+        )
         field, odds = self.odds()
         weights = (odds(played, 0) for played in range(games))
         terms, bits = product_size([3 * win + 2 * lose for win, lose in weights])
-        writing = limits.gcd(bits) + (SECONDS_PER_SYMPY_TERM if field.generators else 0)
-        seconds = work * (1e-6 + terms * (3e-8 + bits * 3e-11)) + results * terms * writing
+        writing = limits.gcd(bits) + (TERM if field.generators else 0)
+        seconds = race.seconds(steps, terms, bits) + results * terms * writing
         limits.require(limits.Cost(seconds, games * terms * bits / 4), job)
         return field, odds
 
-    def game(self, generator: random.Random) -> Game:
+    def trial(self, generator: random.Random) -> Trial:
         r, s, wins_next = self.r, self.s, self.player(generator)
 
         def play() -> bool:
@@ -110,7 +124,7 @@ class Race(ABC):
                     losses += 1
             return bool(wins == r)
 
-        return Game(play, limits.Cost(6e-7 * limits.capped(r + s if r and s else 1)))
+        return Trial(play, limits.Cost(6 * STEP * limits.capped(r + s if r and s else 1)))
 
 
 def tickets(number: sympy.Expr) -> Ratio:

@@ -10,19 +10,28 @@ from flint import arb
 from exactprob import limits
 from exactprob.derivation import Step, step
 from exactprob.kernels import points, race
+from exactprob.limits.units import TERM
 from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Size
 from exactprob.problems.fermat.race import Race, tickets
-from exactprob.symbolic.fields import SECONDS_PER_SYMPY_TERM, Field
+from exactprob.symbolic.fields import Field
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import Coefficient, FiniteSum
 
 
 @dataclass
 class ScheduledRace(Race):
-    chances: tuple[sympy.Expr, ...]
+    schedule: tuple[sympy.Expr, ...]
 
-    def ratio(self, method: str | None) -> Ratio | None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.chances = self.schedule[: self.r + self.s - 1] if self.r and self.s else ()
+
+    def expressions(self) -> tuple[Size, ...]:
+        return *self.sizes(), *self.schedule
+
+    def solve(self, method: str | None) -> Ratio | None:
         if method not in (None, "binomial") or not all(p.is_Rational for p in self.chances):
             return None
         return points.scheduled(self.r, [(p.p, p.q) for p in self.chances])
@@ -34,17 +43,17 @@ class ScheduledRace(Race):
         ]
         return field, lambda wins, losses: weights[wins + losses]
 
-    def ball(self) -> arb:
+    def enclose(self) -> arb:
         return points.scheduled_enclosure(
             self.r, [(enclose(p), enclose(1 - p)) for p in self.chances]
         )
 
     def _tail(self, x: sympy.Symbol, j: sympy.Symbol) -> sympy.Expr:
-        limits.require(limits.Cost(3 * len(self.chances) * SECONDS_PER_SYMPY_TERM), "the formula")
+        limits.require(limits.Cost(3 * len(self.chances) * TERM), "the formula")
         games = sympy.Mul(*(1 - p + p * x for p in self.chances))
         return FiniteSum(Coefficient(games, x, j), (j, self.r, self.r + self.s - 1))
 
-    def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
+    def summed(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
         return self._tail(names.variable("x"), j)
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:

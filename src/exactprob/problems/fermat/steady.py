@@ -13,9 +13,9 @@ from exactprob.derivation import Step, step
 from exactprob.kernels import points, race
 from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
-from exactprob.numbers.reading import sign_of
+from exactprob.numbers.reading import Size, sign_of
 from exactprob.numbers.writing import rational
-from exactprob.problem import Game
+from exactprob.problem import Trial
 from exactprob.problems.fermat.race import Endings, Race, tickets
 from exactprob.symbolic import beta
 from exactprob.symbolic.fields import Field
@@ -29,6 +29,9 @@ class SteadyRace(Race):
     win: sympy.Expr
     draw: sympy.Expr
 
+    def expressions(self) -> tuple[Size, ...]:
+        return *self.sizes(), self.win, self.draw
+
     @property
     def p(self) -> sympy.Expr:
         """Fermat's chance in a game that is not drawn."""
@@ -40,7 +43,7 @@ class SteadyRace(Race):
         )
         return sympy.S.One if is_certain else p
 
-    def ratio(self, method: str | None) -> Ratio | None:
+    def solve(self, method: str | None) -> Ratio | None:
         p = self.p
         if not p.is_Rational:
             return None
@@ -59,7 +62,7 @@ class SteadyRace(Race):
     def expression(self, method: str | None) -> sympy.Expr:
         return beta.polynomial(self.r, self.s, self.p, method)
 
-    def ball(self) -> arb:
+    def enclose(self) -> arb:
         return enclose(beta.RegularizedBeta(self.r, self.s, self.p))
 
     def endings(self) -> Endings:
@@ -68,16 +71,13 @@ class SteadyRace(Race):
             return [p], [1 - p]
         if not p.is_Rational:
             return beta.endings(r, s, p, 1 - p), beta.endings(s, r, 1 - p, p)
-        games = limits.capped(r + s)
-        bits = games * math.log2(p.q)
-        cost = limits.Cost(games * (2e-5 + limits.multiplication(bits)), games * (500 + bits / 3))
-        limits.require(cost, "the distribution")
+        limits.require(points.steady_endings_cost(r + s, (p.p, p.q)), "the distribution")
         return (
             list(map(rational, points.steady_endings(r, s, (p.p, p.q)))),
             list(map(rational, points.steady_endings(s, r, (p.q - p.p, p.q)))),
         )
 
-    def formula(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
+    def summed(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
         r, s, p = sympy.S(self.r), sympy.S(self.s), self.p
         q = 1 - p if p.is_Rational else (1 - self.win - self.draw) / (1 - self.draw)
         if form == "binomial":
@@ -104,7 +104,7 @@ class SteadyRace(Race):
             "or 0 once a player needs no more wins.",
         }
         for form, reason in reasons.items():
-            yield step(answer, self.formula(form, j, names), reason)
+            yield step(answer, self.summed(form, j, names), reason)
 
     def player(self, generator: random.Random) -> Callable[[int, int], bool]:
         (win, of_win), (draw, of_draw) = tickets(self.win), tickets(self.draw)
@@ -118,8 +118,8 @@ class SteadyRace(Race):
 
         return play
 
-    def game(self, generator: random.Random) -> Game:
-        play, cost = super().game(generator)
+    def trial(self, generator: random.Random) -> Trial:
+        play, cost = super().trial(generator)
         draw, lots = tickets(self.draw)
         replays = limits.capped(lots // (lots - draw)) if draw < lots else math.inf
-        return Game(play, limits.Cost(cost.seconds * replays))
+        return Trial(play, limits.Cost(cost.seconds * replays))

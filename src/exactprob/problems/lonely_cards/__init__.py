@@ -1,6 +1,6 @@
 """Lonely Cards, or frustration solitaire."""
 
-from exactprob.interface import Interface, Parameter
+from exactprob.numbers.interface import Interface, Parameter
 
 INTERFACE = Interface(
     command="lonely-cards",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactprob.errors import ParameterError, brief
-from exactprob.interface import Interface, Parameter
+from exactprob.numbers.interface import Interface, Parameter
 
 
 def _read_labels(text: str) -> object:

@@ -6,8 +6,8 @@ from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from typing import Any
 
 from exactprob.errors import ParameterError, brief
+from exactprob.numbers.outcomes import listed, plain
 from exactprob.numbers.reading import Size, read_size
-from exactprob.outcomes import listed, plain
 from exactprob.rendering.text import source
 
 

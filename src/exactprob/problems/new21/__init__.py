@@ -1,6 +1,6 @@
 """New 21."""
 
-from exactprob.interface import Interface, Parameter
+from exactprob.numbers.interface import Interface, Parameter
 
 INTERFACE = Interface(
     command="new21",

@@ -1,24 +1,17 @@
 """The New21 class."""
 
-import random
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import sympy
-from flint import arb
 
-from exactprob import limits
-from exactprob.derivation import Step
-from exactprob.distribution import Distribution
+from exactprob.distribution import Distribution, trusted
 from exactprob.kernels import new21
-from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Number, Size, read_size
 from exactprob.numbers.writing import rational
-from exactprob.problem import Game, Problem
+from exactprob.problem import Problem
 from exactprob.problems.new21 import formulas
-from exactprob.problems.new21.cases import cases
-from exactprob.symbolic.names import Names
+from exactprob.problems.new21.solution import New21Solution
+from exactprob.quantity import require_numbers
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -53,20 +46,18 @@ class New21(Problem):
         Distribution({2: '3/4', 3: '1/4'})
         """
         k, w = self.stop_at, self.max_draw
-        self._require_numbers("final_score", (k, w))
+        require_numbers("final_score", (k, w))
         if k == 0 or w == 1:
-            return Distribution._of([(k, sympy.S.One)])
-        return Distribution._of(enumerate(map(rational, new21.final_scores(k, w)), k))
+            return trusted([(k, sympy.S.One)])
+        return trusted(enumerate(map(rational, new21.final_scores(k, w)), k))
 
     def draws(self) -> Distribution:
         """Return the distribution of the number of draws that the game takes."""
         k, w = self.stop_at, self.max_draw
-        self._require_numbers("draws", (k, w))
+        require_numbers("draws", (k, w))
         if k == 0 or w == 1:
-            return Distribution._of([(k, sympy.S.One)])
-        return Distribution._of(
-            (count, rational(ratio)) for count, ratio in new21.draw_counts(k, w)
-        )
+            return trusted([(k, sympy.S.One)])
+        return trusted((count, rational(ratio)) for count, ratio in new21.draw_counts(k, w))
 
     def recurrence(self) -> tuple[sympy.Eq, ...]:
         """Return the recurrence for u(i), i >= 1, and then its initial value.
@@ -77,42 +68,8 @@ class New21(Problem):
         >>> New21(max_draw=3).recurrence()[0].subs("i", 5).doit()
         Eq(u(5), u(2)/3 + u(3)/3 + u(4)/3)
         """
-        names = self._names()
+        names = self._quantity().names()
         return formulas.recurrence(sympy.S(self.max_draw), names.function("u"), names)
 
-    def _sizes(self) -> tuple[Size, Size, Size]:
-        return self.limit, self.stop_at, self.max_draw
-
-    def _evident(self) -> Ratio | None:
-        n, k, w = self._sizes()
-        return (0, 1) if n < k else (1, 1) if k == 0 or n >= k + w - 1 else None
-
-    def _solve(self, method: str | None) -> Ratio:
-        return new21.probability(*self._sizes(), method)
-
-    def _enclose(self) -> arb:
-        return new21.enclosure(*self._sizes())
-
-    def _formula(self, form: str, names: Names) -> sympy.Expr:
-        return formulas.Formulas(*self._sizes(), names).closed_sum()
-
-    def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
-        return formulas.Formulas(*self._sizes(), names).steps(answer)
-
-    def _game(self, generator: random.Random) -> Game:
-        n, k, w = self._sizes()
-
-        def play() -> bool:
-            score = 0
-            while score < k:
-                score += generator.randrange(w) + 1
-            return bool(score <= n)
-
-        return Game(play, limits.Cost(5e-7 * limits.capped(2 * k // (w + 1) + 1)))
-
-    def _is_win(self, outcome: Any) -> bool:
-        return bool(outcome <= self.limit)
-
-    @classmethod
-    def _cases(cls) -> Iterator[tuple[Any, ...]]:
-        return cases()
+    def _quantity(self) -> New21Solution:
+        return New21Solution(self.limit, self.stop_at, self.max_draw)

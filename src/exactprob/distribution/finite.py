@@ -10,10 +10,9 @@ from typing import Any
 
 import sympy
 
-from exactprob.comparing import compared, is_exact_key
+from exactprob.distribution.comparing import compared, is_exact_key
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
-from exactprob.outcomes import (
+from exactprob.numbers.outcomes import (
     as_number,
     in_order,
     listed,
@@ -21,6 +20,8 @@ from exactprob.outcomes import (
     plain,
     require_function,
 )
+from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
+from exactprob.rendering.document import Block, latex_block
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import decimal, label, source, text
 from exactprob.symbolic.fields import divided, raised, read_settled_chance, times, total
@@ -30,7 +31,7 @@ _SHOWN_ROWS = 30
 _SHOWN_DIGITS = 6
 
 
-class Distribution(Mapping[Any, sympy.Expr]):
+class Distribution(Mapping[Any, sympy.Expr], Block):
     """An immutable mapping from outcomes to their chances, which add up to 1.
 
     It is made from a mapping or from pairs. Repeated outcomes add up, impossible ones are left
@@ -61,7 +62,7 @@ class Distribution(Mapping[Any, sympy.Expr]):
     def _of(cls, pairs: Iterable[tuple[Any, sympy.Expr]]) -> "Distribution":
         """Make one from chances that are known to add up to 1."""
         made = cls.__new__(cls)
-        made._chances = _merged(pairs)
+        vars(made).update(_chances=_merged(pairs))
         return made
 
     @classmethod
@@ -89,7 +90,7 @@ class Distribution(Mapping[Any, sympy.Expr]):
         return hash(frozenset(self._chances.items()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self)._of, (list(self._chances.items()),)
+        return self._of, (list(self._chances.items()),)
 
     def pmf(self, x: Any) -> sympy.Expr:
         """Return the chance of the outcome ``x``, which is 0 if it cannot occur."""
@@ -195,22 +196,30 @@ class Distribution(Mapping[Any, sympy.Expr]):
     def __repr__(self) -> str:
         return f"Distribution({source(self._chances)})"
 
-    def _table(self, most_rows: int | None = None, digits: int = _SHOWN_DIGITS) -> Table:
-        has_decimals = not any(chance.free_symbols for chance in self._chances.values())
-        header = ["outcome", "probability", *["decimal"] * has_decimals]
-        rows: list[list[Cell]] = [
-            [label(outcome), chance, *([decimal(chance, digits)] if has_decimals else [])]
-            for outcome, chance in islice(self._chances.items(), most_rows)
-        ]
-        if len(rows) < len(self):
-            rows.append(["...", f"({len(self) - len(rows):,} rows omitted)", ""][: len(header)])
-        return Table(header, rows)
-
     def _latex_block(self) -> str:
-        return self._table()._latex_block()
+        return latex_block(table_of(self))
 
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {self._table(_SHOWN_ROWS).array()}$"
+        return rf"$\displaystyle {table_of(self, _SHOWN_ROWS).array()}$"
+
+
+def trusted(pairs: Iterable[tuple[Any, sympy.Expr]]) -> Distribution:
+    """Make a distribution from plain outcomes, and chances that are known to add up to 1."""
+    return Distribution._of(pairs)  # noqa: SLF001
+
+
+def table_of(
+    chances: Distribution, most_rows: int | None = None, digits: int = _SHOWN_DIGITS
+) -> Table:
+    has_decimals = not any(chance.free_symbols for chance in chances.values())
+    header = ["outcome", "probability", *["decimal"] * has_decimals]
+    rows: list[list[Cell]] = [
+        [label(outcome), chance, *([decimal(chance, digits)] if has_decimals else [])]
+        for outcome, chance in islice(chances.items(), most_rows)
+    ]
+    if len(rows) < len(chances):
+        rows.append(["...", f"({len(chances) - len(rows):,} rows omitted)", ""][: len(header)])
+    return Table(header, rows)
 
 
 def _expressions_in(value: Any) -> Iterator[sympy.Expr]:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import sympy
 
-from exactprob.verification.cells import Printed
-from exactprob.verification.check import Check
-from exactprob.verification.tolerance import FloatFormat
+from exactprob.verification.files.cells import Printed
+from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.tolerance import FloatFormat
 
 
 def allow_for_printing(

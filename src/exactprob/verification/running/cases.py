@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactprob.errors import ParameterError, brief
+from exactprob.numbers.native import native
 from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
 from exactprob.problems import interface_of
@@ -44,17 +45,15 @@ def read_cases(
 def _plain(value: Any) -> Any:
     if type(value) is int:
         return value
-    if type(value).__module__ == "numpy":
-        value = value.tolist()
+    value = native(value)
     if type(value) in (tuple, list):
         return type(value)(map(_plain, value))
     if isinstance(value, str) and any(map(str.isdigit, value)):
         with suppress(ParameterError):
             number = parse(value, "a case")
-            value = value if number.free_symbols else number
-    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
-        ratio = int(value.numerator), int(value.denominator)
-        return ratio[0] if ratio[1] == 1 else nearest_double(ratio)
+            value = value if number.free_symbols else native(number)
+    if isinstance(value, int | Fraction) and not isinstance(value, bool):
+        return int(value) if value.denominator == 1 else nearest_double(value.as_integer_ratio())
     if isinstance(value, sympy.Expr) and not value.is_comparable:
         raise ParameterError(f"a case must hold real numbers, not {brief(value)}")
     if isinstance(value, numbers.Real | Decimal | sympy.Expr) and not isinstance(value, bool):
@@ -104,7 +103,7 @@ def default_cases(reference: Any, solver: Callable[..., Any] | None = None) -> l
     if count < max(1, sum(parameter.default is None for parameter in parameters)):
         names = ", ".join(parameter.name for parameter in parameters)
         raise ParameterError(f"the solver takes {count} arguments, too few of ({names})")
-    prefixes = dict.fromkeys(case[:count] for case in reference._cases())
+    prefixes = dict.fromkeys(case[:count] for case in interface.cases())
     return [case for case in prefixes if is_valid(reference, case)]
 
 

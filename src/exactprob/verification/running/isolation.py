@@ -15,7 +15,8 @@ from typing import Any
 import cloudpickle
 
 from exactprob.errors import ParameterError
-from exactprob.verification.running import Result, call
+from exactprob.verification.judging.result import Result
+from exactprob.verification.running.calling import call
 
 _CAN_FORK = hasattr(os, "fork")
 _POLL_SECONDS = 0.05

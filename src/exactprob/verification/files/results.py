@@ -8,21 +8,21 @@ from fractions import Fraction
 from typing import Any
 
 from exactprob.errors import ExactProbError, ParameterError, brief
-from exactprob.interface import Interface, Parameter
+from exactprob.limits.progress import Progress
+from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of
 from exactprob.numbers.rounding import nearest_double
-from exactprob.progress import Progress
-from exactprob.verification.cases import exact
-from exactprob.verification.cells import decimal_mark, read_cell
-from exactprob.verification.check import Check
-from exactprob.verification.measuring import measure
-from exactprob.verification.printing import allow_for_printing
-from exactprob.verification.report import Report, defaults_note
-from exactprob.verification.running import result_of
-from exactprob.verification.sweeping import truth_of
-from exactprob.verification.table_files import Row, TableFile, read_table, require_known_format
-from exactprob.verification.tolerance import Tolerance
-from exactprob.verification.vectors import cell_text
+from exactprob.verification.files.cells import decimal_mark, read_cell
+from exactprob.verification.files.printing import allow_for_printing
+from exactprob.verification.files.tables import Row, TableFile, read_table, require_known_format
+from exactprob.verification.files.vectors import cell_text
+from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.measuring import measure
+from exactprob.verification.judging.report import Report, Run, defaults_note
+from exactprob.verification.judging.result import result_of
+from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.running.cases import exact
+from exactprob.verification.running.sweeping import truth_of
 
 _RESULT = "result"
 
@@ -112,9 +112,8 @@ class _Results:
         checks, notes = allow_for_printing(checks, printed, self.tolerance.dtype)
         notes += defaults_note(self.interface, [p.name for p in self.given])
         subject = "the results", self.problem_class.__name__, tuple(p.name for p in self.given)
-        return Report(
-            tuple(checks), is_complete, *subject, self.tolerance, None, tuple(notes), self._command
-        )
+        run = Run(*subject, self.tolerance, None, tuple(notes), self._command)
+        return Report(tuple(checks), is_complete, run)
 
     def _check(self, row: Row, computed: Fraction | float) -> Check:
         if "format" in self.columns:

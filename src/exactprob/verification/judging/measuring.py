@@ -11,9 +11,9 @@ from exactprob.numbers.balls import Real, ball_of, endpoints, exactly, working_b
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.rounding import binary_parts, nearest_double
 from exactprob.numbers.writing import binary_float, rational
-from exactprob.verification.check import Check
-from exactprob.verification.running import Result
-from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.result import Result
+from exactprob.verification.judging.tolerance import Tolerance
 
 OUTSIDE = "outside [0, 1]"
 

@@ -1,4 +1,4 @@
-"""Limits on time and memory, and the units in which jobs are estimated.
+"""Limits on time and memory, and the check of a job's estimate against them.
 
 FLINT aborts the interpreter when memory runs out and holds off Ctrl-C during a call, so every
 large job is estimated and put to :func:`require` before it starts.
@@ -7,13 +7,14 @@ large job is estimated and put to :func:`require` before it starts.
 import math
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from numbers import Real
-from typing import NamedTuple, SupportsFloat
+from typing import Any, NamedTuple
 
 from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.limits.units import capped
 
 
 class Limits(NamedTuple):
@@ -29,6 +30,13 @@ class Cost(NamedTuple):
     memory: float = 0.0
 
 
+class Way(NamedTuple):
+    """One way to do a job."""
+
+    cost: Cost
+    run: Callable[[], Any]
+
+
 _chosen = Limits()
 _override: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
@@ -38,8 +46,8 @@ def set_limits(
 ) -> AbstractContextManager[object]:
     """Set the limits past which a job raises :class:`TooLargeError`.
 
-    ``seconds`` (at first 60) and ``memory`` (in bytes, at first 2e9) bound a job's estimate.
-    ``states`` (at first 500,000) bounds a :class:`Chain`. ``math.inf`` lifts a limit, though a
+    ``seconds`` (by default 60) and ``memory`` (in bytes, by default 2e9) bound a job's estimate.
+    ``states`` (by default 500,000) bounds a :class:`Chain`. ``math.inf`` lifts a limit, though a
     job larger than the machine's memory is still refused. The limits hold for the whole process
     from now on or, in a ``with`` statement, until its end.
 
@@ -134,28 +142,3 @@ def _machine_memory() -> float:
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     allowed, _ = resource.getrlimit(resource.RLIMIT_AS)
     return installed if allowed == resource.RLIM_INFINITY else min(installed, allowed)
-
-
-def capped(size: SupportsFloat) -> float:
-    """Return a size as a float that is small enough for estimates not to overflow."""
-    try:
-        return min(float(size), 1e40)
-    except OverflowError:
-        return 1e40
-
-
-def multiplication(bits: float) -> float:
-    """Estimate the seconds that FLINT needs for one product of two integers of this length."""
-    if bits < 4e6:
-        return 1e-7 + 4.5e-9 * bits * math.pow(bits / 4e6, 0.36)
-    return 4.5e-9 * bits * math.log2(bits / 1e3) / 12
-
-
-def gcd(bits: float) -> float:
-    """Estimate the seconds that FLINT needs for one gcd of two integers of this length."""
-    return multiplication(bits) * 2 * math.log2(bits + 2)
-
-
-def splitting(bits: float, leaves: float) -> float:
-    """Estimate the seconds for a balanced product of ``leaves`` factors with ``bits`` in all."""
-    return multiplication(bits) * (1 + math.log2(leaves + 1) / 6)

@@ -1,35 +1,15 @@
-"""The order of inputs by size, and the search for a smaller one that still fails."""
+"""The search for a smaller input that still fails."""
 
 import time
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from itertools import combinations
-from typing import Any
 
-from exactprob.verification.cases import Case
-from exactprob.verification.check import Check
+from exactprob.verification.judging.check import Check, size
+from exactprob.verification.running.cases import Case
 
 _MOST_TRIES = 400
 _TRIES_FOR_A_TIMEOUT = 40
 _MOST_SECONDS = 15.0
-
-
-def size(case: Case) -> tuple[Any, ...]:
-    """Return a key by which whole numbers count by their sum, and others by how simple they are."""
-    wholes, intricacy = [], 0
-    pending = list(reversed(case))
-    while pending:
-        value = pending.pop()
-        if isinstance(value, int):
-            wholes.append(abs(value))
-        elif isinstance(value, float | Fraction):
-            top, bottom = value.as_integer_ratio()
-            wholes += [abs(top) // bottom] * (abs(top) > bottom)
-            intricacy += abs(bottom.bit_length() - 2)
-        elif isinstance(value, str | tuple | list):
-            wholes.append(len(value))
-            pending += [] if isinstance(value, str) else reversed(value)
-    return sum(wholes), intricacy, wholes
 
 
 def shrink(

@@ -1,6 +1,7 @@
 """The verdict on one input."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -29,3 +30,21 @@ class Check:
 
     note: str = ""
     """The exception, or what else there is to say."""
+
+
+def size(case: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return a key by which whole numbers count by their sum, and others by how simple they are."""
+    wholes, intricacy = [], 0
+    pending = list(reversed(case))
+    while pending:
+        value = pending.pop()
+        if isinstance(value, int):
+            wholes.append(abs(value))
+        elif isinstance(value, float | Fraction):
+            top, bottom = value.as_integer_ratio()
+            wholes += [abs(top) // bottom] * (abs(top) > bottom)
+            intricacy += abs(bottom.bit_length() - 2)
+        elif isinstance(value, str | tuple | list):
+            wholes.append(len(value))
+            pending += [] if isinstance(value, str) else reversed(value)
+    return sum(wholes), intricacy, wholes

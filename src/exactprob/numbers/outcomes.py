@@ -5,7 +5,6 @@ import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from decimal import Decimal
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -13,6 +12,8 @@ import sympy
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.limits.units import ENTRY_BYTES, NUMBER
+from exactprob.numbers.native import native
 from exactprob.numbers.reading import read_number
 
 _MOST_LAZY_ITEMS = 2_000_000
@@ -25,10 +26,8 @@ def plain(outcome: Any) -> Any:
         return outcome
     if type(outcome) is tuple:
         return tuple(map(plain, outcome))
-    if isinstance(outcome, sympy.Rational):
-        return outcome.p if outcome.q == 1 else Fraction(outcome.p, outcome.q)
-    if type(outcome).__module__ == "numpy" and outcome.ndim == 0:
-        outcome = outcome.item()
+    if not getattr(outcome, "ndim", 0):
+        outcome = native(outcome)
     try:
         hash(outcome)
     except TypeError:
@@ -47,7 +46,7 @@ def listed(items: Iterable[Any], name: str) -> list[Any]:
         size = 1e19
         with suppress(OverflowError):
             size = len(items)
-        limits.require(limits.Cost(size * 4e-6, size * 300), f"reading {name}")
+        limits.require(limits.Cost(size * 2 * NUMBER, size * 3 * ENTRY_BYTES), f"reading {name}")
         return list(items)
     first = list(islice(items, _MOST_LAZY_ITEMS + 1))
     if len(first) > _MOST_LAZY_ITEMS:

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactprob.errors import ParameterError, brief
+from exactprob.numbers.outcomes import as_number, is_number, plain
 from exactprob.numbers.reading import read_number, sign_of
-from exactprob.outcomes import as_number, is_number, plain
 
 Relation: TypeAlias = Callable[[Any, Any], Any]
 

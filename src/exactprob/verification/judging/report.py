@@ -10,23 +10,38 @@ from typing import Any
 
 import sympy
 
-from exactprob.interface import Interface
+from exactprob import pickles
+from exactprob.numbers.interface import Interface
 from exactprob.rendering.data import as_data
+from exactprob.rendering.document import Block, latex_block
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.tables import Table, html_text
 from exactprob.rendering.text import decimal, source, text
-from exactprob.verification.check import STATUSES, Check
-from exactprob.verification.measuring import OUTSIDE
-from exactprob.verification.shrinking import size
-from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.judging.check import STATUSES, Check, size
+from exactprob.verification.judging.measuring import OUTSIDE
+from exactprob.verification.judging.tolerance import Tolerance
 
 FORMAT_VERSION = 1
 
 _EXPECTED_DIGITS = 17
 
 
+@dataclass(frozen=True)
+class Run:
+    """What was verified, and how."""
+
+    solver: str
+    reference: str
+    names: tuple[str, ...]
+    tolerance: Tolerance
+    timeout: float | None = None
+    notes: tuple[str, ...] = ()
+    command: Callable[[Check], str] | None = field(default=None, compare=False)
+    """Gives the line that reproduces a check, where that is not a call of ``verify``."""
+
+
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Block):
     """What :func:`verify` found. Its truth value is ``passed``, and it prints as a summary."""
 
     checks: tuple[Check, ...]
@@ -35,14 +50,11 @@ class Report:
     complete: bool
     """False if Ctrl-C cut the run short."""
 
-    _solver: str
-    _reference: str
-    _names: tuple[str, ...]
-    _tolerance: Tolerance
-    _timeout: float | None = None
-    _notes: tuple[str, ...] = ()
-    _command: Callable[[Check], str] | None = field(default=None, compare=False)
-    """Gives the line that reproduces a check, where that is not a call of ``verify``."""
+    _run: Run
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        run = state.get("_run") or Run(**pickles.run_of_old_report(state))
+        vars(self).update(checks=state["checks"], complete=state["complete"], _run=run)
 
     @property
     def passed(self) -> bool:
@@ -79,12 +91,12 @@ class Report:
         worst = self.worst
         report = {
             "format": FORMAT_VERSION,
-            "solver": self._solver,
-            "reference": self._reference,
-            "parameters": self._input_names(),
-            "dtype": self._tolerance.dtype.name,
-            "log": self._tolerance.log,
-            "tolerance": self._tolerance.bounds(),
+            "solver": self._run.solver,
+            "reference": self._run.reference,
+            "parameters": input_names(self),
+            "dtype": self._run.tolerance.dtype.name,
+            "log": self._run.tolerance.log,
+            "tolerance": self._run.tolerance.bounds(),
             "passed": self.passed,
             "complete": self.complete,
             "counts": self._counts(),
@@ -96,35 +108,37 @@ class Report:
         }
         return json.dumps(as_data(report), allow_nan=False)
 
-    def _input_names(self) -> tuple[str, ...]:
-        return self._names[: max((len(check.inputs) for check in self.checks), default=0)]
-
     def _counts(self) -> dict[str, int]:
         counts = Counter(check.status for check in self.checks)
         return {status: counts[status] for status in STATUSES if counts[status]}
 
     def _verdict(self) -> str:
         word = "INCOMPLETE" if not self.complete else "PASSED" if self.passed else "FAILED"
-        subject, checks = f"{word}: {self._solver} against {self._reference}", len(self.checks)
+        subject, checks = (
+            f"{word}: {self._run.solver} against {self._run.reference}",
+            len(self.checks),
+        )
         if not checks:
             return f"{subject}: no cases were checked"
         found = f"{len(self.failures):,} of {checks:,}" if self.failures else f"all {checks:,}"
-        return f"{subject}: {found} cases {'not ' * bool(self.failures)}within {self._tolerance}"
+        return (
+            f"{subject}: {found} cases {'not ' * bool(self.failures)}within {self._run.tolerance}"
+        )
 
     def _all_notes(self) -> list[str]:
-        notes = list(self._notes)
+        notes = list(self._run.notes)
         if outside := [check for check in self.checks if check.note == OUTSIDE]:
             first = min(outside, key=lambda check: size(check.inputs))
             notes.append(
-                f"Results {'above 0' if self._tolerance.log else OUTSIDE}: {len(outside):,}, "
+                f"Results {'above 0' if self._run.tolerance.log else OUTSIDE}: {len(outside):,}, "
                 f"such as {source(first.computed)} at {self._inputs_text(first)}."
             )
         return notes
 
     def _inputs_text(self, check: Check) -> str:
-        if len(self._names) < len(check.inputs) or not self._names:
+        if len(self._run.names) < len(check.inputs) or not self._run.names:
             return source(check.inputs)
-        pairs = zip(self._names, check.inputs, strict=False)
+        pairs = zip(self._run.names, check.inputs, strict=False)
         return ", ".join(f"{name}={source(value)}" for name, value in pairs)
 
     def _table(self) -> Table:
@@ -140,24 +154,24 @@ class Report:
                 ["  error", f"{check.ulps:{',.0f' if 100 <= check.ulps < 1e9 else '.3g'}} ulps"],
             ][: 4 + math.isfinite(check.ulps)]
         if self.failures:
-            rows.append(["reproduce", (self._command or self._python_line)(self.failures[0])])
+            rows.append(["reproduce", (self._run.command or self._python_line)(self.failures[0])])
         counts = ", ".join(f"{count:,} {status}" for status, count in self._counts().items())
         return Table(
             ["counts", counts or "none"], rows + [["note", note] for note in self._all_notes()]
         )
 
     def _python_line(self, check: Check) -> str:
-        tolerance = self._tolerance
+        tolerance = self._run.tolerance
         options: dict[str, Any] = tolerance.bounds()
         if options == {"rel": tolerance.dtype.default_rel}:
             options = {}
         options |= {"dtype": tolerance.dtype.name} if tolerance.dtype.name != "float64" else {}
         options |= {
-            name: x for name, x in (("log", tolerance.log), ("timeout", self._timeout)) if x
+            name: x for name, x in (("log", tolerance.log), ("timeout", self._run.timeout)) if x
         }
         settings = "".join(f", {name}={value!r}" for name, value in options.items())
         case = source(check.inputs, whole=True)
-        return f"verify({self._solver}, {self._reference}, [{case}]{settings})"
+        return f"verify({self._run.solver}, {self._run.reference}, [{case}]{settings})"
 
     def __repr__(self) -> str:
         return f"{self._verdict()}\n{self._table().text()}"
@@ -166,7 +180,13 @@ class Report:
         return f"<p><strong>{html_text(self._verdict())}</strong></p>{self._table().html()}"
 
     def _latex_block(self) -> str:
-        return f"\\textbf{{{prose(self._verdict())}}}\n\n{self._table()._latex_block()}"
+        return f"\\textbf{{{prose(self._verdict())}}}\n\n{latex_block(self._table())}"
+
+
+def input_names(report: Report) -> tuple[str, ...]:
+    """Return the names of the inputs that the checks have, where they are known."""
+    longest = max((len(check.inputs) for check in report.checks), default=0)
+    return report._run.names[:longest]  # noqa: SLF001
 
 
 def defaults_note(interface: Interface, varied: Collection[str]) -> list[str]:

@@ -13,17 +13,18 @@ from typing import Any
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.interface import Interface, Parameter
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import ENTRY_BYTES, NUMBER
+from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of, ratio_text
 from exactprob.numbers.reading import read_count, read_number
 from exactprob.numbers.rounding import nearest_double
-from exactprob.progress import Progress
 from exactprob.rendering.data import as_data
 from exactprob.rendering.document import latex
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import text
-from exactprob.verification.cases import default_cases
-from exactprob.verification.table_files import FORMAT_VERSION
+from exactprob.verification.files.tables import FORMAT_VERSION
+from exactprob.verification.running.cases import default_cases
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
 _LONGEST_FRACTION_BITS = 100_000
@@ -81,7 +82,8 @@ def _read_range(parameter: Parameter, item: str) -> list[Any]:
 
 def _require_rows(count: int) -> None:
     limits.require(
-        limits.Cost(limits.capped(count) * 2e-4, limits.capped(count) * 1000), "the table"
+        limits.Cost(limits.capped(count) * 100 * NUMBER, limits.capped(count) * 10 * ENTRY_BYTES),
+        "the table",
     )
 
 

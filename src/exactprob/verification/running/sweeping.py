@@ -16,13 +16,13 @@ from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.reading import read_number
-from exactprob.problem import Problem
-from exactprob.verification.cases import Case, exact
-from exactprob.verification.check import Check
-from exactprob.verification.isolation import IsolatedSolver, pickled
-from exactprob.verification.measuring import Truth, measure
-from exactprob.verification.running import call
-from exactprob.verification.tolerance import Tolerance
+from exactprob.quantity import Valued, quantity_of
+from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.measuring import Truth, measure
+from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.running.calling import call
+from exactprob.verification.running.cases import Case, exact
+from exactprob.verification.running.isolation import IsolatedSolver, pickled
 
 _LARGEST_BATCH = 500
 _BATCHES_IN_FLIGHT = 256
@@ -57,8 +57,9 @@ class Sweep:
 
 
 def truth_of(answer: Any) -> Truth:
-    if isinstance(answer, Problem):
-        return Truth(answer._real(), is_probability=True)
+    if isinstance(answer, Valued):
+        quantity = quantity_of(answer)
+        return Truth(quantity.real(), quantity.is_probability)
     is_rounded = (
         answer.has(sympy.Float) if isinstance(answer, sympy.Expr) else hasattr(answer, "_mpf_")
     )

@@ -1,6 +1,6 @@
 """What the command line, results files and explorers know of a problem, without loading SymPy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -63,3 +63,9 @@ class Interface:
     def load(self) -> Any:
         module, name = self.home.split(":")
         return getattr(import_module(module), name)
+
+    def cases(self) -> Iterable[tuple[Any, ...]]:
+        """Return arguments on which to verify a solver. A prefix of each may be used instead."""
+        package = self.home.rpartition(".")[0]
+        found: Iterable[tuple[Any, ...]] = import_module(f"{package}.cases").cases()
+        return found

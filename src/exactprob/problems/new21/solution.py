@@ -1,0 +1,59 @@
+"""New 21 solved, written and played."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb
+
+from exactprob import limits
+from exactprob.derivation import Step
+from exactprob.kernels import new21
+from exactprob.limits.units import STEP
+from exactprob.numbers.ratios import Ratio
+from exactprob.numbers.reading import Size
+from exactprob.problem import Solution, Trial
+from exactprob.problems.new21 import formulas
+from exactprob.symbolic.names import Names
+
+
+@dataclass
+class New21Solution(Solution):
+    limit: Size
+    stop_at: Size
+    max_draw: Size
+
+    def sizes(self) -> tuple[Size, Size, Size]:
+        return self.limit, self.stop_at, self.max_draw
+
+    def evident(self) -> Ratio | None:
+        n, k, w = self.sizes()
+        return (0, 1) if n < k else (1, 1) if k == 0 or n >= k + w - 1 else None
+
+    def solve(self, method: str | None) -> Ratio:
+        return new21.probability(*self.sizes(), method)
+
+    def enclose(self) -> arb:
+        return new21.enclosure(*self.sizes())
+
+    def form(self, form: str | None, names: Names) -> sympy.Expr:
+        return formulas.Formulas(*self.sizes(), names).closed_sum()
+
+    def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        return formulas.Formulas(*self.sizes(), names).steps(answer)
+
+    def trial(self, generator: random.Random) -> Trial:
+        n, k, w = self.sizes()
+
+        def play() -> bool:
+            score = 0
+            while score < k:
+                score += generator.randrange(w) + 1
+            return bool(score <= n)
+
+        return Trial(play, limits.Cost(5 * STEP * limits.capped(2 * k // (w + 1) + 1)))
+
+    def is_win(self, outcome: Any) -> bool:
+        return bool(outcome <= self.limit)

@@ -1,0 +1,1 @@
+"""Files of results and of test vectors."""

@@ -1,0 +1,1 @@
+"""A result against the truth, and the report on many."""

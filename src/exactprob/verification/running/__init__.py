@@ -1,0 +1,1 @@
+"""Cases, and the calls of a solver on them."""
