@@ -17,8 +17,9 @@ from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.report import Report, Run, defaults_note
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.running.cases import Case, default_cases, is_valid, read_cases
+from exactprob.verification.running.executors import on_executor
 from exactprob.verification.running.shrinking import shrink
-from exactprob.verification.running.sweeping import Sweep, on_executor
+from exactprob.verification.running.sweeping import Sweep
 
 
 def verify(

@@ -1,13 +1,9 @@
-"""Cases put to a solver and its reference, here or in batches on an executor."""
+"""Cases put to a solver and its reference."""
 
-import pickle
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import sympy
@@ -22,10 +18,7 @@ from exactprob.verification.judging.measuring import Truth, measure
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.running.calling import call
 from exactprob.verification.running.cases import Case, exact
-from exactprob.verification.running.isolation import IsolatedSolver, pickled
-
-_LARGEST_BATCH = 500
-_BATCHES_IN_FLIGHT = 256
+from exactprob.verification.running.isolation import IsolatedSolver
 
 
 @dataclass(frozen=True)
@@ -78,53 +71,3 @@ def _blame_reference(case: Case, error: Exception) -> Exception:
     kind = TooLargeError if isinstance(error, TooLargeError) else ParameterError
     cause = error if isinstance(error, kind) else f"{type(error).__name__}: {error}"
     return kind(f"the reference, not the solver, fails on the case {brief(case)}: {cause}")
-
-
-@dataclass(frozen=True)
-class _Batch:
-    sweep: Sweep
-    cases: list[Case]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A process pool's own pickle cannot send a lambda, or a function from a notebook.
-        return _unpickled_batch, (pickled((self.sweep, self.cases), "executor"),)
-
-
-def _unpickled_batch(data: bytes) -> _Batch:
-    return _Batch(*pickle.loads(data))
-
-
-def _run_batch(batch: _Batch) -> list[Check]:
-    with limits.using(batch.sweep.limits), batch.sweep.checker() as check:
-        return list(map(check, batch.cases))
-
-
-def on_executor(
-    sweep: Sweep, cases: Iterable[Case], executor: Executor, keep: Callable[[list[Check]], None]
-) -> None:
-    """Pass the checks to ``keep`` in order; on Ctrl-C, all that are done."""
-    remaining, sent = iter(cases), 0
-    pending: deque[Future[list[Check]]] = deque()
-    try:
-        while batch := list(islice(remaining, min(_LARGEST_BATCH, 1 + sent // 8))):
-            pending.append(executor.submit(_run_batch, _Batch(sweep, batch)))
-            sent += len(batch)
-            while pending and (pending[0].done() or len(pending) > _BATCHES_IN_FLIGHT):
-                keep(pending[0].result())
-                pending.popleft()
-        while pending:
-            keep(pending[0].result())
-            pending.popleft()
-    except KeyboardInterrupt:
-        for future in pending:
-            if future.done() and not future.cancelled() and future.exception() is None:
-                keep(future.result())
-        raise
-    except BrokenExecutor as error:
-        raise ParameterError(
-            "a worker of the executor died; if the solver killed it, pass timeout= and a new "
-            "executor, and that will cost one case alone"
-        ) from error
-    finally:
-        for future in pending:
-            future.cancel()
