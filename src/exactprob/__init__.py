@@ -13,6 +13,6 @@ __version__ = "0.2.0"
 
 # The names of __init__.pyi load on first use, so that `exactprob --help` does not wait for SymPy.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
-__all__ = [name for name in _names if name != "plot"]  # It needs an extra.
+__all__ = [name for name in _names if name not in ("plot", "stats")]  # Those are modules.
 
 pickles.keep_old_addresses()

@@ -1,4 +1,6 @@
 from . import plot as plot
+from . import stats as stats
+from .chain.game import Game as Game
 from .chain.model import Chain as Chain
 from .derivation import Derivation as Derivation
 from .derivation import Step as Step
@@ -14,11 +16,18 @@ from .problems.fermat.model import Fermat as Fermat
 from .problems.lonely_cards.model import LonelyCards as LonelyCards
 from .problems.matching.model import Matching as Matching
 from .problems.new21.model import New21 as New21
+from .problems.walk.model import Walk as Walk
 from .rendering.document import latex as latex
+from .sequences.conjecture import Conjecture as Conjecture
+from .sequences.guessing import guess_formula as guess_formula
+from .symbolic.functions import to_function as to_function
 from .verification.judging.check import Check as Check
 from .verification.judging.report import Report as Report
+from .verification.samples import SampleReport as SampleReport
+from .verification.samples import verify_samples as verify_samples
 from .verification.simulation import SimulationReport as SimulationReport
 from .verification.simulation import verify_simulation as verify_simulation
 from .verification.verify import verify as verify
+from .worksheet import Worksheet as Worksheet
 
 __version__: str

@@ -21,12 +21,16 @@ from exactprob.numbers.balls import ball_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import read_choice, read_count
 from exactprob.numbers.writing import rational
-from exactprob.quantity import Quantity, Valued, quantity_of, require_numbers
+from exactprob.quantity import Quantity, Valued, quantity_of, require_numbers, symbols_in
 from exactprob.rendering.lines import text_lines
 from exactprob.rendering.text import source
 from exactprob.symbolic.names import Names
 
 _BATCH_SECONDS = 0.05  # Of simulated games, between looks at the progress.
+_COVERED = (
+    "there is one for LonelyCards in its ranks, Fermat in its target with one rational p, New21 in "
+    "stop_at with limit a fixed distance past it, and a Walk with steps of -1, 0 and 1 in its goal"
+)
 
 
 class Trial(NamedTuple):
@@ -80,6 +84,10 @@ class Solution(Quantity):
 
     def has_digits_beyond_exact(self) -> bool:
         return self.is_numeric()
+
+    def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
+        """Return the expansion as a symbol of the problem grows, or None if it is not covered."""
+        return None
 
     # What is built on those.
 
@@ -193,6 +201,24 @@ class Problem(Valued):
             with suppress(TooLargeError):
                 steps.append(step(answer, solution.value(), "Working this out gives the answer."))
         return Derivation(tuple(steps))
+
+    def asymptotic(self, size: sympy.Symbol | str, order: int = 1) -> sympy.Expr:
+        """Return the probability as the symbol ``size`` grows, with an O term for the rest.
+
+        ``order`` counts the corrections after the limit. The expansion is derived, never fitted,
+        and a case that is not covered raises ParameterError.
+        """
+        solution = self._quantity()
+        symbols = symbols_in(solution.sizes())
+        meant = [x for x in symbols if x == size or (isinstance(size, str) and x.name == size)]
+        if len(meant) != 1:
+            raise ParameterError(
+                f"size must be a symbol among the sizes of {self!r}, or its name, not {brief(size)}"
+            )
+        expansion = solution.asymptotic(meant[0], read_count(order, "order"))
+        if expansion is None:
+            raise ParameterError(f"no expansion of {self!r} in {meant[0]} is known; {_COVERED}")
+        return expansion
 
     def simulate(self, trials: int, *, seed: int | None = None) -> int:
         """Play the game ``trials`` times and return the number of wins.

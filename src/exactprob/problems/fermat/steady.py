@@ -16,6 +16,7 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size, sign_of
 from exactprob.numbers.writing import rational
 from exactprob.problem import Trial
+from exactprob.problems.fermat import asymptotics
 from exactprob.problems.fermat.race import Endings, Race, tickets
 from exactprob.symbolic import beta
 from exactprob.symbolic.fields import Field
@@ -105,6 +106,9 @@ class SteadyRace(Race):
         }
         for form, reason in reasons.items():
             yield step(answer, self.summed(form, j, names), reason)
+
+    def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
+        return asymptotics.expansion(self.r, self.s, self.p, size, order)
 
     def player(self, generator: random.Random) -> Callable[[int, int], bool]:
         (win, of_win), (draw, of_draw) = tickets(self.win), tickets(self.draw)

@@ -11,6 +11,7 @@ from exactprob import limits
 from exactprob.derivation import Step, step
 from exactprob.kernels import rooks
 from exactprob.numbers.reading import Size
+from exactprob.problems.lonely_cards import asymptotics
 from exactprob.problems.rook_solution import RookSolution, block_polynomial, block_sum
 from exactprob.rendering.text import text
 from exactprob.symbolic.inert import factorial, laguerre
@@ -84,6 +85,9 @@ class CardsSolution(RookSolution):
             "over a power of a Laguerre polynomial.",
         )
         yield closed
+
+    def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
+        return asymptotics.expansion(*self.sizes(), size, order)
 
     def matcher(self) -> Callable[[int, int], bool]:
         ranks, suits = self.ranks, self.suits

@@ -15,7 +15,7 @@ from exactprob.limits.units import STEP
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.problem import Solution, Trial
-from exactprob.problems.new21 import formulas
+from exactprob.problems.new21 import asymptotics, formulas
 from exactprob.symbolic.names import Names
 
 
@@ -43,6 +43,9 @@ class New21Solution(Solution):
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         return formulas.Formulas(*self.sizes(), names).steps(answer)
+
+    def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
+        return asymptotics.expansion(*self.sizes(), size, order)
 
     def trial(self, generator: random.Random) -> Trial:
         n, k, w = self.sizes()
