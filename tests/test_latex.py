@@ -131,12 +131,12 @@ def test_the_command_line_writes_documents(cli, tmp_path):
 
 
 def test_formulas_read_as_in_a_textbook():
-    assert r"\left(R \, S - j\right)!" in latex(LonelyCards("R", "S").formula())
-    assert r"\left(\frac{1}{3}\right)^{j} \, \left(\frac{2}{3}\right)^{4 - j}" in latex(
+    assert r"\left(R S - j\right)!" in latex(LonelyCards("R", "S").formula())
+    assert r"\left(\frac{1}{3}\right)^{j} \left(\frac{2}{3}\right)^{4 - j}" in latex(
         Fermat(8, 7, p="1/3").formula()
     )
     assert latex(Fermat(8, 7, p=p).formula()) == (
-        r"\sum_{j=2}^{4} {\binom{4}{j}} \, p^{j} \, \left(1 - p\right)^{4 - j}"
+        r"\sum_{j=2}^{4} {\binom{4}{j}} p^{j} \left(1 - p\right)^{4 - j}"
     )
     assert sympy.latex(Fermat("a", "b", "K", p).formula("beta") ** 2) == (
         r"\left(I_{p}\left(K - a, K - b\right)\right)^{2}"

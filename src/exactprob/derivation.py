@@ -1,22 +1,33 @@
 """The steps from a model to its answer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 from textwrap import fill
 from typing import Any
 
 import sympy
 
-from exactprob.rendering.document import Block, aligned, latex_block, shrunk_to_fit
-from exactprob.rendering.escaping import prose
-from exactprob.rendering.lines import break_lines, stacked, text_lines
-from exactprob.rendering.tex import TexPrinter
+from exactprob.numbers.rounding import Digits
+from exactprob.rendering.document import Passage
+from exactprob.rendering.equations import Display
+from exactprob.rendering.lines import Decimal, decimal_of
 from exactprob.rendering.text import text
-from exactprob.rendering.widths import PAGE, width
+from exactprob.rendering.words import Words
+
+_TEXT_WIDTH = 88
 
 
 @dataclass(frozen=True, repr=False)
-class Step(Block):
-    """An equation, and the reason for it in one sentence."""
+class Step(Passage):
+    """An equation, and the reason for it in a sentence or two.
+
+    The reason is a string. In the package's own steps ``latex`` and Jupyter typeset its
+    mathematics; a string of your own is shown as it stands, dollar signs and all.
+
+    >>> Step(sympy.Eq(sympy.Symbol("x"), 2), "Halve both sides.")
+    Step(x = 2, 'Halve both sides.')
+    """
 
     equation: sympy.Eq
     reason: str
@@ -24,45 +35,84 @@ class Step(Block):
     def __repr__(self) -> str:
         return f"Step({text(self.equation)}, {self.reason!r})"
 
-    def _latex_block(self) -> str:
-        return latex_block(Derivation((self,)))
+    def _parts(self) -> list[object]:
+        return [self.reason, Display((self.equation,))]
 
-    def _repr_latex_(self) -> str:
-        return Derivation((self,))._repr_latex_()
+
+class Remark(Step):
+    """A step that a Solution wants shown after the answer."""
 
 
 def step(left: Any, right: Any, reason: str) -> Step:
+    """Return a step. Steps in a row that have the same reason are shown together, under it."""
     return Step(sympy.Eq(left, right, evaluate=False), reason)
 
 
+def remark(left: Any, right: Any, reason: str) -> Step:
+    """Return a step off the main line, such as another form of the answer or a limit."""
+    return Remark(sympy.Eq(left, right, evaluate=False), reason)
+
+
 @dataclass(frozen=True, repr=False)
-class Derivation(Block):
-    """The :class:`Step` objects that lead to a problem's answer, in ``steps``."""
+class Derivation(Passage):
+    """The :class:`Step` objects that lead to a problem's answer, in ``steps``.
+
+    The last is ``P = answer``. A problem's derivation also has the question in ``statement``,
+    and in ``remarks`` the steps that follow the answer, such as its other forms.
+
+    >>> from exactprob import Fermat
+    >>> derivation = Fermat(8, 7).derivation()
+    >>> derivation.steps[-1].equation
+    Eq(P, 11/16)
+    >>> derivation.remarks[-1].equation
+    Eq(P, RegularizedBeta(2, 3, 1/2))
+    """
 
     steps: tuple[Step, ...]
+    # The pickles of 0.1.0 have none of these, and so get the defaults.
+    statement: str = field(default="", init=False, compare=False)
+    remarks: tuple[Step, ...] = field(default=(), init=False, compare=False)
+    _decimal: Decimal | None = field(default=None, init=False, compare=False)
+
+    def _question(self) -> str | None:
+        return self.statement or None
+
+    def _passages(self) -> Iterator[tuple[str, str, Display]]:
+        """Yield each reason with its number, if it is on the main line, and its equations."""
+        main = _grouped(self.steps)
+        for number, (reason, equations) in enumerate(main, 1):
+            decimal = self._decimal if number == len(main) else None
+            yield f"{number}. ", reason, Display(equations, decimal)
+        for reason, equations in _grouped(self.remarks):
+            yield "Remark. ", reason, Display(equations)
 
     def __repr__(self) -> str:
-        return "\n".join(
-            fill(f"{number}. {step.reason}", 88, subsequent_indent="   ")
-            + f"\n       {text(step.equation)}"
-            for number, step in enumerate(self.steps, 1)
-        )
+        lines = [fill(self.statement, _TEXT_WIDTH), ""] if self.statement else []
+        for opening, reason, display in self._passages():
+            lines.append(fill(opening + reason, _TEXT_WIDTH, subsequent_indent="   "))
+            lines += [f"       {line}" for line in display.plain_lines()]
+        return "\n".join(lines)
 
-    def _latex_block(self) -> str:
-        lefts = [TexPrinter().tex(step.equation.lhs) for step in self.steps]
-        room = PAGE - max(map(width, lefts), default=0) - 3
-        rows = []
-        for left, step in zip(lefts, self.steps, strict=True):
-            first, *rest = (
-                shrunk_to_fit(line, room) for line in break_lines(step.equation.rhs, room)
-            )
-            rows += [f"\\intertext{{{prose(step.reason)}}}\n{left} &= {first}"]
-            rows += [f"&{line}" for line in rest]
-        return aligned(rows)
+    def _parts(self) -> Iterator[object]:
+        if self.statement:
+            yield self.statement
+        for opening, reason, display in self._passages():
+            yield Words(opening, reason)
+            yield display
 
-    def _repr_latex_(self) -> str:
-        lines = []
-        for number, step in enumerate(self.steps, 1):
-            lines += text_lines(f"{number}. {step.reason}", 1.4 * PAGE)
-            lines += [rf"\qquad {line}" for line in break_lines(step.equation, 1.3 * PAGE)]
-        return rf"$\displaystyle {stacked(lines)}$"
+
+def _grouped(steps: Iterable[Step]) -> list[tuple[str, tuple[sympy.Eq, ...]]]:
+    groups = groupby(steps, lambda step: step.reason)
+    return [(reason, tuple(step.equation for step in group)) for reason, group in groups]
+
+
+def derived(statement: str, steps: Iterable[Step], digits: Digits | None = None) -> Derivation:
+    """Return a derivation with its question, its remarks set apart, and its answer's decimal."""
+    every = list(steps)
+    derivation = Derivation(tuple(x for x in every if not isinstance(x, Remark)))
+    vars(derivation).update(
+        statement=statement,
+        remarks=tuple(Step(x.equation, x.reason) for x in every if isinstance(x, Remark)),
+        _decimal=decimal_of(digits),
+    )
+    return derivation

@@ -2,18 +2,16 @@
 
 import numbers
 import random
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple, cast
 
 import sympy
 from flint import arb
 
 from exactprob import limits
-from exactprob.derivation import Derivation, Step, step
+from exactprob.derivation import Derivation, Remark, Step, derived, step
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits.progress import Progress
 from exactprob.limits.units import STEP
@@ -22,8 +20,8 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import read_choice, read_count
 from exactprob.numbers.writing import rational
 from exactprob.quantity import Quantity, Valued, quantity_of, require_numbers, symbols_in
-from exactprob.rendering.lines import text_lines
 from exactprob.rendering.text import source
+from exactprob.rendering.words import sentence_lines
 from exactprob.symbolic.names import Names
 
 _BATCH_SECONDS = 0.05  # Of simulated games, between looks at the progress.
@@ -62,7 +60,22 @@ class Solution(Quantity):
         """Return the formula in one of the problem's forms; for None, in its first."""
 
     @abstractmethod
-    def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]: ...
+    def statement(self) -> str:
+        """Return the question in a few sentences, with the problem's own numbers or symbols.
+
+        Write it with ``rendering.words``. It is short at any size, takes no long work, and gives
+        no part of the answer, since a problem sheet shows it.
+        """
+
+    @abstractmethod
+    def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        """Yield the derivation: each ``step`` of the main line, and any ``remark``.
+
+        Write the reasons with ``rendering.words``. Remarks, such as other forms and limits, are
+        shown after the answer. For numeric sizes ``answer = value`` is added to the main line,
+        unless that is its last step. Otherwise the last must be ``answer = formula``, in the
+        user's symbols alone.
+        """
 
     @abstractmethod
     def trial(self, generator: random.Random) -> Trial: ...
@@ -70,6 +83,10 @@ class Solution(Quantity):
     @abstractmethod
     def is_win(self, outcome: Any) -> bool:
         """Tell whether this outcome of the problem's first distribution is a win."""
+
+    def win_and_loss(self) -> tuple[str, str]:
+        """Return what a legend calls the outcomes that are wins, and the others."""
+        return "won", "lost"
 
     def evident(self) -> Ratio | None:
         """Return the answer for numeric sizes, if it takes no work at any size."""
@@ -112,6 +129,16 @@ class Solution(Quantity):
     def ball(self) -> arb:
         evident = self.evident()
         return ball_of(evident) if evident else self.enclose()
+
+    def derivation(self, value: sympy.Expr | None) -> Derivation:
+        """Return the derivation, given the exact value or None if that is out of reach."""
+        names = self.names()
+        answer = names.symbol("P")
+        steps = list(self.steps(answer, names))
+        main = [x.equation.args for x in steps if not isinstance(x, Remark)]
+        if self.has_numeric_sizes() and value is not None and main[-1:] != [(answer, value)]:
+            steps.append(step(answer, value, "Working this out gives the answer."))
+        return derived(self.statement(), steps, self.shown_digits(value))
 
     def running_wins(self, counts: list[int], seed: int | None) -> list[int]:
         """Return the wins after each of these rising numbers of games."""
@@ -186,6 +213,17 @@ class Problem(Valued):
         chosen = None if form is None else read_choice(form, "form", self.forms)
         return solution.form(chosen, solution.names())
 
+    def statement(self) -> str:
+        """Return the question in words, with the problem's own numbers or symbols.
+
+        It is a plain string, whose mathematics ``latex`` and Jupyter typeset.
+
+        >>> from exactprob import Board
+        >>> Board(3, [(0, 0), (1, 2)]).statement()
+        'Each of 3 rows is given a column of its own at random. ...'
+        """
+        return self._quantity().statement()
+
     def derivation(self) -> Derivation:
         """Return the steps from the model to the answer, each an equation with its reason.
 
@@ -194,13 +232,8 @@ class Problem(Valued):
         Eq(P, 11/16)
         """
         solution = self._quantity()
-        names = solution.names()
-        answer = names.symbol("P")
-        steps = list(solution.steps(answer, names))
-        if solution.has_numeric_sizes():
-            with suppress(TooLargeError):
-                steps.append(step(answer, solution.value(), "Working this out gives the answer."))
-        return Derivation(tuple(steps))
+        value = solution.reachable_value() if solution.has_numeric_sizes() else None
+        return solution.derivation(value)
 
     def asymptotic(self, size: sympy.Symbol | str, order: int = 1) -> sympy.Expr:
         """Return the probability as the symbol ``size`` grows, with an O term for the rest.
@@ -232,12 +265,16 @@ class Problem(Valued):
         return self._quantity().running_wins([read_count(trials, "trials")], seed)[0]
 
     def _arguments(self) -> dict[str, Any]:
-        dataclass: Any = self
-        return {field.name: getattr(self, field.name) for field in fields(dataclass)}
+        if not is_dataclass(self):
+            return {}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __repr__(self) -> str:
         shown = (f"{name}={source(value)}" for name, value in self._arguments().items())
         return f"{type(self).__name__}({', '.join(shown)})"
+
+    def _question(self) -> str:
+        return self.statement()
 
     def _latex_lines(self, terms: int) -> list[str]:
         return [*heading_lines(self), *self._quantity().lines("P", terms)]
@@ -248,4 +285,4 @@ def solution_of(problem: Problem) -> Solution:
 
 
 def heading_lines(problem: Problem) -> list[str]:
-    return text_lines(re.sub(r"'([0-9]+/[0-9]+)'", r"\1", repr(problem)))
+    return sentence_lines(problem.statement())

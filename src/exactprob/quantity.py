@@ -8,18 +8,17 @@ from typing import Any
 import sympy
 from flint import arb
 
-from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError
 from exactprob.numbers.balls import Real
+from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import read_count
 from exactprob.numbers.rounding import Digits, round_to_digits, round_to_double
 from exactprob.numbers.writing import decimal_float
 from exactprob.rendering.document import Mathematics
-from exactprob.rendering.lines import TERMS_IN_A_BLOCK, answer_lines, stacked
+from exactprob.rendering.lines import answer_lines
 from exactprob.symbolic.names import Names
 
-_DISPLAY_SECONDS = 0.2
 _SHOWN_DIGITS = 15
 
 
@@ -62,13 +61,22 @@ class Quantity(ABC):
     def digits(self, count: int) -> Digits:
         return round_to_digits(self.real(), count)
 
+    def reachable_value(self) -> sympy.Expr | None:
+        with suppress(TooLargeError):
+            return self.value()
+        return None
+
+    def shown_digits(self, value: sympy.Expr | None) -> Digits | None:
+        """Return the decimal to show beside the exact value, if there is one in reach."""
+        with suppress(TooLargeError, ParameterError):
+            is_known = value is not None and value.is_Rational
+            return round_to_digits(real_of(value) if is_known else self.real(), _SHOWN_DIGITS)
+        return None
+
     def lines(self, name: str, terms: int) -> list[str]:
         """Return ``name = value = decimal`` in LaTeX, with as much of that as is in reach."""
-        value = digits = None
-        with suppress(TooLargeError):
-            value = self.value()
-        with suppress(TooLargeError, ParameterError):
-            digits = self.digits(_SHOWN_DIGITS)
+        value = self.reachable_value()
+        digits = self.shown_digits(value)
         if value is None:
             with suppress(TooLargeError):
                 value = self.formula()
@@ -95,10 +103,6 @@ class Valued(Mathematics, ABC):
 
     def __float__(self) -> float:
         return round_to_double(self._quantity().real())
-
-    def _repr_latex_(self) -> str:
-        with limits.within(_DISPLAY_SECONDS):
-            return rf"$\displaystyle {stacked(self._latex_lines(TERMS_IN_A_BLOCK))}$"
 
 
 def quantity_of(valued: Valued) -> Quantity:

@@ -128,6 +128,9 @@ class RookSolution(Solution):
         size = limits.capped(dealt)
         return Trial(play, limits.Cost(3 * STEP * (size + 1), ENTRY_BYTES * size))
 
+    def win_and_loss(self) -> tuple[str, str]:
+        return "no match", "a match"
+
     def is_win(self, outcome: Any) -> bool:
         return bool(outcome == 0)
 

@@ -1,15 +1,24 @@
 """The ``latex`` function: fragments and whole documents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import sympy
 
+from exactprob import limits
 from exactprob.errors import ParameterError
 from exactprob.numbers.reading import read_number
-from exactprob.rendering.lines import TERMS_IN_A_BLOCK, TERMS_IN_A_DOCUMENT, break_lines, stacked
-from exactprob.rendering.widths import PAGE, width
+from exactprob.rendering.lines import (
+    TERMS_IN_A_BLOCK,
+    TERMS_IN_A_DOCUMENT,
+    break_lines,
+    displayed,
+    stacked,
+)
+from exactprob.rendering.widths import PAGE, SCREEN, width
+from exactprob.rendering.words import Words, sentence_lines, sentence_tex
 
+_DISPLAY_SECONDS = 0.2
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath, amssymb, booktabs, graphicx, longtable}
 \allowdisplaybreaks
@@ -19,23 +28,72 @@ _PREAMBLE = r"""\documentclass{article}
 """
 
 
-class Block:
-    """What ``latex`` gives as whole environments."""
+class Shown:
+    """What goes into ``latex``, a Worksheet and Jupyter."""
+
+    __slots__ = ()
+
+    def _question(self) -> str | None:
+        """Return what a sheet without solutions shows in its place, which is no answer."""
+        return None
+
+
+class Block(Shown):
+    """What ``latex`` gives as whole environments. :class:`Passage` is the easy way to be one."""
 
     __slots__ = ()
 
     def _latex_block(self) -> str:
         raise NotImplementedError
 
+    def _screen_lines(self) -> list[str]:
+        """Return lines of math-mode LaTeX, no wider than SCREEN."""
+        return [line for row in repr(self).splitlines() for line in sentence_lines(row, SCREEN)]
 
-class Mathematics:
-    """What ``latex`` gives as math-mode content."""
+
+class Mathematics(Shown):
+    """What ``latex`` gives as math-mode content. Jupyter shows the same lines."""
 
     __slots__ = ()
 
     def _latex_lines(self, terms: int) -> list[str]:
         """Return the lines, with sums of more than ``terms`` terms abbreviated."""
         raise NotImplementedError
+
+    def _repr_latex_(self) -> str:
+        return jupyter_latex(self)
+
+
+class Passage(Block):
+    """A block made of parts, which give it both its LaTeX and its display in Jupyter.
+
+    >>> class Claim(Passage):
+    ...     def _parts(self):
+    ...         return ["It seems that", sympy.Eq(sympy.Symbol("x"), 1)]
+    >>> print(latex(Claim()))
+    It seems that
+    \\begin{align*}
+    &x = 1
+    \\end{align*}
+    """
+
+    __slots__ = ()
+
+    def _parts(self) -> Iterable[object]:
+        """Return paragraphs, as strings or ``words``, and anything else that ``latex`` takes."""
+        raise NotImplementedError
+
+    def _latex_block(self) -> str:
+        return paragraphs(map(latex_block, self._worded_parts()))
+
+    def _screen_lines(self) -> list[str]:
+        return [line for part in self._worded_parts() for line in screen_lines(part)]
+
+    def _worded_parts(self) -> list[object]:
+        return [Words(part) if isinstance(part, str) else part for part in self._parts()]
+
+    def _repr_latex_(self) -> str:
+        return jupyter_latex(self)
 
 
 @dataclass(frozen=True)
@@ -65,13 +123,42 @@ def latex(obj: object, *, standalone: bool = False) -> str:
         )
     if standalone:
         return document(latex_block(obj))
-    return latex_block(obj) if isinstance(obj, Block) else stacked(_lines(obj, TERMS_IN_A_BLOCK))
+    if isinstance(obj, Block | Words):
+        return latex_block(obj)
+    return stacked(_lines(obj, TERMS_IN_A_BLOCK))
+
+
+def jupyter_latex(obj: object) -> str:
+    """Return the ``_repr_latex_`` of anything that ``latex`` takes.
+
+    It fits 850 pixels and KaTeX's limits. While it is made, any job that is estimated at more
+    than a moment raises TooLargeError, which the object should catch to show less.
+    """
+    with limits.within(_DISPLAY_SECONDS):
+        return displayed(screen_lines(obj))
+
+
+def screen_lines(obj: object) -> list[str]:
+    if isinstance(obj, Block):
+        return obj._screen_lines()  # noqa: SLF001
+    if isinstance(obj, Words):
+        return sentence_lines(obj, SCREEN)
+    return _lines(obj, TERMS_IN_A_BLOCK)
+
+
+def question_of(obj: object) -> str | None:
+    """Return the part of a result that gives no answer away."""
+    if isinstance(obj, Words):
+        return obj
+    return obj._question() if isinstance(obj, Shown) else None  # noqa: SLF001
 
 
 def latex_block(obj: object) -> str:
     """Return LaTeX that can stand in a document's body."""
     if isinstance(obj, Block):
         return obj._latex_block()  # noqa: SLF001
+    if isinstance(obj, Words):
+        return sentence_tex(obj)
     return aligned([f"&{shrunk_to_fit(line)}" for line in _lines(obj, TERMS_IN_A_DOCUMENT)])
 
 
@@ -86,6 +173,11 @@ def _lines(obj: object, terms: int) -> list[str]:
 
 def document(block: str) -> str:
     return f"{_PREAMBLE}{block}\n\\end{{document}}\n"
+
+
+def paragraphs(blocks: Iterable[str]) -> str:
+    """Join blocks. A display goes on from the words before it, with no empty line between."""
+    return "\n\n".join(blocks).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
 
 
 def aligned(rows: list[str]) -> str:

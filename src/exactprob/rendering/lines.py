@@ -1,6 +1,7 @@
 """Long expressions broken into lines of LaTeX that fit the page."""
 
 import re
+from typing import NamedTuple
 
 import sympy
 
@@ -22,6 +23,7 @@ TERMS_IN_A_BLOCK = 24
 TERMS_IN_A_DOCUMENT = 500
 
 _FEWEST_DIGITS = 20  # Abbreviating a shorter number would make it longer.
+_INLINE_DIGITS = 24
 _INDENT = 4.0
 _BRACKETS = 6.0
 _DIGITS_IN_A_LINE = 46
@@ -36,23 +38,41 @@ def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_B
     return [first, *(rf"\quad {{}} {line}" for line in rest)]
 
 
+class Decimal(NamedTuple):
+    """A decimal as it is shown beside an exact value."""
+
+    text: str
+    is_exact: bool
+
+
+def decimal_of(digits: Digits | None) -> Decimal | None:
+    return None if digits is None else Decimal(digits.text(trim=True), digits.is_exact)
+
+
 def answer_lines(
     name: sympy.Symbol, value: sympy.Expr | None, digits: Digits | None, terms: int
 ) -> list[str]:
     """Return the lines of ``name = value = decimal``, where either may be out of reach."""
-    lines = [TexPrinter().tex(name)]
-    if value is not None:
-        lines = break_lines(sympy.Eq(name, value, evaluate=False), PAGE, terms)
-    if digits is None or (value is not None and value.is_Integer):
-        return lines if value is not None else [rf"{lines[0]} \text{{ (not computed)}}"]
-    mantissa, _, exponent = digits.text(trim=True).partition("e")
+    if value is None:
+        ending = r" \text{ (not computed)}" if digits is None else ""
+        return with_decimal([TexPrinter().tex(name) + ending], decimal_of(digits))
+    lines = break_lines(sympy.Eq(name, value, evaluate=False), PAGE, terms)
+    return lines if value.is_Integer else with_decimal(lines, decimal_of(digits))
+
+
+def with_decimal(lines: list[str], decimal: Decimal | None, room: float = PAGE) -> list[str]:
+    """Return the lines of a value, with its decimal after them."""
+    if decimal is None:
+        return lines
+    mantissa, _, exponent = decimal.text.partition("e")
     pieces = [
         mantissa[start : start + _DIGITS_IN_A_LINE]
         for start in range(0, len(mantissa), _DIGITS_IN_A_LINE)
     ]
-    pieces[0] = ("= " if digits.is_exact else r"\approx ") + pieces[0]
-    pieces[-1] += rf" \times 10^{{{exponent}}}" * bool(exponent)
-    if len(pieces) == 1 and width(f"{lines[-1]} {pieces[0]}") <= PAGE:
+    pieces[0] = ("= " if decimal.is_exact else r"\approx ") + pieces[0]
+    if exponent:
+        pieces[-1] += rf" \times 10^{{{exponent}}}"
+    if len(pieces) == 1 and width(f"{lines[-1]} {pieces[0]}") <= room:
         return [*lines[:-1], f"{lines[-1]} {pieces[0]}"]
     return [*lines, *(rf"\quad {{}} {piece}" for piece in pieces)]
 
@@ -75,6 +95,20 @@ def stacked(lines: list[str]) -> str:
     if len(lines) == 1:
         return lines[0]
     return "\\begin{aligned}\n" + " \\\\\n".join(f"&{line}" for line in lines) + "\n\\end{aligned}"
+
+
+def displayed(lines: list[str]) -> str:
+    """Return lines as Jupyter's text/latex."""
+    return rf"$\displaystyle {stacked(lines)}$"
+
+
+def inline_pieces(expr: sympy.Basic) -> list[str]:
+    """Return mathematics for a sentence, in pieces between which a line may end."""
+    printer = TexPrinter(_INLINE_DIGITS)
+    if expr.is_Rational and not expr.is_Integer:
+        return [f"{printer.tex(sympy.Integer(expr.p))}/{printer.tex(sympy.Integer(expr.q))}"]
+    pieces = _Breaker(printer, TERMS_IN_A_BLOCK).pieces(expr, PAGE / 2)
+    return [pieces[0], *(f"{{}} {piece.strip()}" for piece in pieces[1:])]
 
 
 def _fill(pieces: list[str], room: float) -> list[str]:

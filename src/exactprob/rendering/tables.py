@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 import sympy
 
-from exactprob.rendering.document import Block
+from exactprob.rendering.document import Block, jupyter_latex
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.lines import break_lines, text_lines
 from exactprob.rendering.text import text
-from exactprob.rendering.widths import PAGE, text_width, width
+from exactprob.rendering.widths import PAGE, SCREEN, text_width, width
 
 Cell: TypeAlias = str | sympy.Expr
 
@@ -84,9 +84,15 @@ class Table(Block):
             )
         return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])
 
+    def _screen_lines(self) -> list[str]:
+        return [self.array()]
+
+    def _repr_latex_(self) -> str:
+        return jupyter_latex(self)
+
     def array(self) -> str:
-        """Return math-mode LaTeX, for MathJax."""
-        rows, _ = self._math_rows(1.5 * PAGE)
+        """Return math-mode LaTeX that fits Jupyter's output."""
+        rows, _ = self._math_rows(SCREEN - _COLUMN_GAP * len(self.header))
         header = " & ".join(text_lines(name)[0] for name in self.header)
         body = r" \\[6pt] ".join(
             " & ".join(rf"\displaystyle {cell}" for cell in row) for row in rows

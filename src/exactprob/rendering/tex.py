@@ -176,7 +176,10 @@ def to_power(tex: str, exp: str | None) -> str:
 
 def joint(following: str) -> str:
     """Return what to put between two factors."""
-    return r" \cdot " if re.match(r"\{?[0-9]|\\frac", following) else r" \, "
+    if re.match(r"\{?[0-9]|\\frac", following):
+        return r" \cdot "
+    # A thin space is a macro, of which KaTeX expands only a thousand: words alone get one.
+    return r" \, " if re.match(r"\\(mathit|text)", following) else " "
 
 
 def name_tex(name: str) -> str:

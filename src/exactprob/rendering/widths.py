@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 # The text block of the standard article class at 10 points is 69 digits wide.
 PAGE = 66.0
+# An output of 850 pixels holds 87 digits of KaTeX, which sets them widest, in text of 16 pixels.
+SCREEN = 84.0
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _SCRIPT = 0.8

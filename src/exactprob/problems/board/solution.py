@@ -12,6 +12,7 @@ from exactprob import limits
 from exactprob.kernels import boards, permanents, rooks
 from exactprob.numbers.ratios import Ratio, reduced
 from exactprob.problems.rook_solution import RookSolution, written_out
+from exactprob.rendering.words import counted, series, words
 
 
 @dataclass
@@ -54,6 +55,14 @@ class BoardSolution(RookSolution):
 
     def polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
         return written_out(self.parts(), x)
+
+    def statement(self) -> str:
+        return words(
+            "Each of {rows} is given a column of its own at random. What is the probability "
+            "that none gets a forbidden square: {squares}?",
+            rows=counted(self.size, "row"),
+            squares=series(map(str, self.forbidden)),
+        )
 
     def matcher(self) -> Callable[[int, int], bool]:
         squares = set(self.forbidden)

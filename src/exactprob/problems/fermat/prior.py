@@ -17,6 +17,7 @@ from exactprob.numbers.reading import Size
 from exactprob.numbers.writing import rational
 from exactprob.problems.fermat.chances import BetaPrior
 from exactprob.problems.fermat.race import Endings, Race, tickets
+from exactprob.rendering.words import words
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.inert import BetaRatio, binomial, rising_ratio
 from exactprob.symbolic.names import Names
@@ -83,6 +84,14 @@ class PriorRace(Race):
             self.alpha, self.beta, j, games - j
         )
         return FiniteSum(binomial(games, j) * chance, (j, r, games))
+
+    def rules(self) -> str:
+        return words(
+            "Fermat has the same chance in every game, but it is unknown: before the first game "
+            "it has a Beta distribution with parameters {alpha} and {beta}.",
+            alpha=self.prior.alpha,
+            beta=self.prior.beta,
+        )
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         j = names.index("j")

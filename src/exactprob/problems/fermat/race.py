@@ -20,6 +20,7 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.numbers.rounding import round_to_bits
 from exactprob.problem import Solution, Trial
+from exactprob.rendering.words import counted, words
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.names import Names
 
@@ -66,6 +67,24 @@ class Race(Solution):
     @abstractmethod
     def player(self, generator: random.Random) -> Callable[[int, int], bool]:
         """Return a function that plays the game after so many wins and losses."""
+
+    @abstractmethod
+    def rules(self) -> str:
+        """Return the sentences that say how likely Fermat is to win a game."""
+
+    def statement(self) -> str:
+        return words(
+            "Fermat and Pascal play until one of them has won {target}. {rules} They are "
+            "interrupted when Fermat has won {a} and Pascal {b}. What is the probability that "
+            "Fermat would have won the match?",
+            target=counted(self.target, "game"),
+            rules=self.rules(),
+            a=counted(self.a, "game"),
+            b=self.b,
+        )
+
+    def win_and_loss(self) -> tuple[str, str]:
+        return "Fermat wins", "Pascal wins"
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         yield step(names.symbol("r"), self.r, "Fermat needs this many more wins, 0 or more.")

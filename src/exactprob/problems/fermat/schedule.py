@@ -15,6 +15,7 @@ from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.problems.fermat.race import Race, tickets
+from exactprob.rendering.words import series, words
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import Coefficient, FiniteSum
@@ -55,6 +56,9 @@ class ScheduledRace(Race):
 
     def summed(self, form: str, j: sympy.Symbol, names: Names) -> sympy.Expr:
         return self._tail(names.variable("x"), j)
+
+    def rules(self) -> str:
+        return words("Fermat's chances in the games to come are {all}.", all=series(self.schedule))
 
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         x, j = names.variable("x"), names.index("j")

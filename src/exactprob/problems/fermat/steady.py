@@ -9,7 +9,7 @@ import sympy
 from flint import arb, fmpz
 
 from exactprob import limits
-from exactprob.derivation import Step, step
+from exactprob.derivation import Step, remark, step
 from exactprob.kernels import points, race
 from exactprob.numbers.evaluation import enclose
 from exactprob.numbers.ratios import Ratio
@@ -18,6 +18,7 @@ from exactprob.numbers.writing import rational
 from exactprob.problem import Trial
 from exactprob.problems.fermat import asymptotics
 from exactprob.problems.fermat.race import Endings, Race, tickets
+from exactprob.rendering.words import words
 from exactprob.symbolic import beta
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.inert import binomial, power
@@ -87,6 +88,18 @@ class SteadyRace(Race):
             return FiniteSum(binomial(r - 1 + j, j) * power(p, r) * power(q, j), (j, 0, s - 1))
         return beta.RegularizedBeta(r, s, p)
 
+    def rules(self) -> str:
+        if self.draw != 0:
+            return words(
+                "Fermat wins each game with probability {win}; with probability {draw} it is "
+                "drawn and replayed.",
+                win=self.win,
+                draw=self.draw,
+            )
+        if self.win == sympy.S.Half:
+            return "Each is equally likely to win any game."
+        return words("Fermat wins each game with probability {win}.", win=self.win)
+
     def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         j = names.index("j")
         if self.draw != 0:
@@ -105,7 +118,8 @@ class SteadyRace(Race):
             "or 0 once a player needs no more wins.",
         }
         for form, reason in reasons.items():
-            yield step(answer, self.summed(form, j, names), reason)
+            make = step if form == "binomial" else remark
+            yield make(answer, self.summed(form, j, names), reason)
 
     def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
         return asymptotics.expansion(self.r, self.s, self.p, size, order)

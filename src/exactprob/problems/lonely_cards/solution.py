@@ -14,6 +14,7 @@ from exactprob.numbers.reading import Size
 from exactprob.problems.lonely_cards import asymptotics
 from exactprob.problems.rook_solution import RookSolution, block_polynomial, block_sum
 from exactprob.rendering.text import text
+from exactprob.rendering.words import counted, words
 from exactprob.symbolic.inert import factorial, laguerre
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import ExponentialIntegral
@@ -51,6 +52,21 @@ class CardsSolution(RookSolution):
         front = sympy.S.NegativeOne**cards * factorial(self.suits) ** self.ranks / factorial(cards)
         body = sympy.exp(-x) * laguerre(self.suits, x) ** self.ranks
         return ExponentialIntegral(front * body, (x, 0, sympy.oo))
+
+    def statement(self) -> str:
+        if self.suits == 1:
+            return words(
+                "A deck of {cards}, numbered from 1, is shuffled and dealt while the dealer "
+                "counts from 1. What is the probability that no card bears the number called?",
+                cards=counted(self.ranks, "card"),
+            )
+        return words(
+            "A deck has {ranks} in each of {suits}. It is shuffled and dealt while the dealer "
+            "calls the ranks in turn, over and over. What is the probability that no card is of "
+            "the rank called?",
+            ranks=counted(self.ranks, "rank"),
+            suits=counted(self.suits, "suit"),
+        )
 
     def board_steps(
         self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names

@@ -15,6 +15,8 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.problems.matching.counts import Counts
 from exactprob.problems.rook_solution import RookSolution, block_polynomial
+from exactprob.rendering.text import label
+from exactprob.rendering.words import counted, series, words
 
 
 @dataclass
@@ -58,6 +60,14 @@ class MatchingSolution(RookSolution):
         limits.require(limits.Cost(len(blocks) * 13 * TERM), "the formula")
         return sympy.Mul(
             *(block_polynomial(*block, x, i) ** times for block, times in blocks.items())
+        )
+
+    def statement(self) -> str:
+        return words(
+            "A deck holds {deck}. It is shuffled, and a card is dealt for each call. The calls are "
+            "{calls}. What is the probability that no card is the one called?",
+            deck=series(counted(n, "card") + f" marked {label(x)}" for x, n in self.deck.items()),
+            calls=series(f"{label(x)} " + counted(n, "time") for x, n in self.calls.items()),
         )
 
     def dealt(self) -> Size:

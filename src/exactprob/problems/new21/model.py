@@ -12,6 +12,7 @@ from exactprob.problem import Problem
 from exactprob.problems.new21 import formulas
 from exactprob.problems.new21.solution import New21Solution
 from exactprob.quantity import require_numbers
+from exactprob.rendering.equations import Equations
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -69,7 +70,7 @@ class New21(Problem):
         Eq(u(5), u(2)/3 + u(3)/3 + u(4)/3)
         """
         names = self._quantity().names()
-        return formulas.recurrence(sympy.S(self.max_draw), names.function("u"), names)
+        return Equations(formulas.recurrence(sympy.S(self.max_draw), names.function("u"), names))
 
     def _quantity(self) -> New21Solution:
         return New21Solution(self.limit, self.stop_at, self.max_draw)

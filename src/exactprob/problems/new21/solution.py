@@ -16,6 +16,8 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.problem import Solution, Trial
 from exactprob.problems.new21 import asymptotics, formulas
+from exactprob.rendering.text import source
+from exactprob.rendering.words import words
 from exactprob.symbolic.names import Names
 
 
@@ -40,6 +42,20 @@ class New21Solution(Solution):
 
     def form(self, form: str | None, names: Names) -> sympy.Expr:
         return formulas.Formulas(*self.sizes(), names).closed_sum()
+
+    def statement(self) -> str:
+        return words(
+            "A player starts with 0 points and draws until the total is at least {k}. Each draw "
+            "adds a whole number from 1 to {w}, all equally likely. What is the probability that "
+            "the final total is at most {n}?",
+            n=self.limit,
+            k=self.stop_at,
+            w=self.max_draw,
+        )
+
+    def win_and_loss(self) -> tuple[str, str]:
+        limit = source(self.limit)
+        return f"at most {limit}", f"over {limit}"
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         return formulas.Formulas(*self.sizes(), names).steps(answer)
