@@ -38,8 +38,14 @@ def is_rational_function(expr: sympy.Expr) -> bool:
 class Field:
     """The rational functions in the generators of some expressions; with none, the fmpq."""
 
-    def __init__(self, expressions: Iterable[sympy.Expr]) -> None:
-        found = {part for expr in expressions for part in generators(expr)}
+    def __init__(
+        self,
+        chances: Iterable[sympy.Expr],
+        others: Iterable[sympy.Expr] = (),
+        *,
+        positive: Iterable[sympy.Expr] = (),
+    ) -> None:
+        found = {part for expr in (*chances, *others, *positive) for part in generators(expr)}
         self.generators = sorted(found, key=sympy.default_sort_key)
         self._known: dict[sympy.Expr, Element] = {}
         if found:
