@@ -1,8 +1,9 @@
-"""What the command line, results files and explorers know of a problem, without loading SymPy."""
+"""What the command line, results files and explorers know of a problem or a law, without SymPy."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
 
@@ -18,6 +19,8 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Parameter:
+    """One argument. It is a whole number, 0 or more, unless a field here says otherwise."""
+
     name: str
     help: str
     default: str | None = None
@@ -38,6 +41,23 @@ class Parameter:
     slider: tuple[int, int, int] | None = None
     """The lowest, first and highest value in an explorer; for a chance, in percent."""
 
+    is_real: bool = False
+    """Any real number, such as a mean or a shape."""
+
+    is_signed: bool = False
+    """A whole number as a rule, but it may be negative, as an outcome may."""
+
+    is_list: bool = False
+    """A tuple of such numbers. ``read`` and ``write`` turn it from and to text."""
+
+    is_labels: bool = False
+    """Labels, which are never read as numbers."""
+
+    @property
+    def is_float(self) -> bool:
+        """Whether a solver holds it, or each of its items, in floating point."""
+        return self.is_chance or self.is_real
+
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
@@ -45,9 +65,11 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Interface:
+    """A problem class or a function of a law: what it takes, and where it is."""
+
     command: str
     home: str
-    """Where the class is, as ``module:name``."""
+    """Where the class or function is, as ``module:name``."""
 
     summary: str
     parameters: tuple[Parameter, ...]
@@ -62,7 +84,16 @@ class Interface:
 
     def load(self) -> Any:
         module, name = self.home.split(":")
-        return getattr(import_module(module), name)
+        return attrgetter(name)(import_module(module))
+
+    @property
+    def title(self) -> str:
+        """What a report calls it."""
+        return self.home.partition(":")[2]
+
+    def answer(self, arguments: Mapping[str, Any]) -> Any:
+        """Return the problem, or the function's exact value, for these arguments by name."""
+        return self.load()(**arguments)
 
     def cases(self) -> Iterable[tuple[Any, ...]]:
         """Return arguments on which to verify a solver. A prefix of each may be used instead."""

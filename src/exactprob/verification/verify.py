@@ -14,6 +14,7 @@ from exactprob.limits.progress import Progress
 from exactprob.problem import Problem
 from exactprob.problems import interface_of
 from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.reference import Reference
 from exactprob.verification.judging.report import Report, Run, defaults_note
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.running.cases import Case, default_cases, is_valid, read_cases
@@ -67,7 +68,9 @@ def verify_as(
 ) -> Report:
     """Verify a solver that the report is to call ``name``."""
     _check_arguments(solver, reference, cases, timeout, executor)
-    sweep = Sweep(solver, reference, tolerance, timeout and float(timeout), limits.current())
+    sweep = Sweep(
+        solver, Reference(reference), tolerance, timeout and float(timeout), limits.current()
+    )
     given = cases
     if given is None:  # A narrower solver is not to blame for the rounding of its inputs.
         given = [case for case in default_cases(reference, solver) if tolerance.dtype.holds(case)]
@@ -97,7 +100,7 @@ def _run(
     executor: Executor | None,
     checks: list[Check],
 ) -> None:
-    cases = read_cases(given, sweep.solver, sweep.reference)
+    cases = read_cases(given, sweep.solver, sweep.reference.answer)
     with Progress("verifying", "cases", length_hint(given) or None) as progress:
 
         def keep(done: list[Check]) -> None:

@@ -1,6 +1,7 @@
 """A solver's result against the truth: exactly, or at both ends of an enclosure."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy
@@ -14,19 +15,16 @@ from exactprob.numbers.writing import binary_float, rational
 from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.result import Result
 from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.judging.truth import Truth
 
 OUTSIDE = "outside [0, 1]"
 
+_ALREADY_A_LOG = "with log=True the reference must give the probability, not its log"
 _ACCURATE_BITS = 90
 _EXPECTED_BITS = 70
 _REACH_BITS = 20_000
 _BELOW_ALL_FLOATS = fmpq(1, 2**1120)
 _TWO = fmpq(2)
-
-
-class Truth(NamedTuple):
-    value: Real
-    is_probability: bool
 
 
 class _Verdict(NamedTuple):
@@ -35,10 +33,15 @@ class _Verdict(NamedTuple):
 
 
 def measure(inputs: tuple[Any, ...], result: Result, truth: Truth, tolerance: Tolerance) -> Check:
-    real = _logarithm(truth.value) if tolerance.log else truth.value
+    """Return the verdict on one number. With ``tolerance.log``, that is the truth's log."""
+    real = truth.value
+    if tolerance.log:
+        real = _logarithm(real)
+    elif truth.is_log:
+        tolerance = replace(tolerance, log=True)
     top = 0 if tolerance.log else 1
-    if real is None:
-        expected, verdict = -sympy.oo, _against_minus_infinity(result)
+    if isinstance(real, float):
+        expected, verdict = sympy.S(real), _against_infinity(result, real)
     else:
         expected, verdict = _settle(result, real, top if truth.is_probability else None, tolerance)
     value, note = result.value, result.note
@@ -74,8 +77,11 @@ def _settle(
     return real.settle(_ACCURATE_BITS, from_exact, from_ball)
 
 
-def _logarithm(real: Real) -> Real | None:
-    """Return the log of a value, or None for that of 0."""
+def _logarithm(real: Real | float) -> Real | float:
+    if isinstance(real, float):
+        if real < 0:
+            raise ParameterError(_ALREADY_A_LOG)
+        return real
     ratio = real.cheaply()
     sign = (
         real.settle(10, lambda exact: (exact[0] > 0) - (exact[0] < 0), _sign)
@@ -83,9 +89,9 @@ def _logarithm(real: Real) -> Real | None:
         else ratio[0]
     )
     if sign < 0:
-        raise ParameterError("with log=True the reference must give the probability, not its log")
+        raise ParameterError(_ALREADY_A_LOG)
     if sign == 0:
-        return None
+        return -math.inf
     if ratio is None:
         return Real(lambda: None, lambda: real.ball().log())
     top, bottom = ratio
@@ -100,8 +106,8 @@ def _sign(ball: arb) -> int | None:
     return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
 
 
-def _against_minus_infinity(result: Result) -> _Verdict:
-    if result.failure is None and result.value == -math.inf:
+def _against_infinity(result: Result, infinity: float) -> _Verdict:
+    if result.value == infinity:
         return _Verdict("ok", 0.0)
     return _Verdict(result.failure or "wrong", math.inf)
 

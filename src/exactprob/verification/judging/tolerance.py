@@ -29,6 +29,10 @@ class FloatFormat(NamedTuple):
     def holds(self, values: Iterable[object]) -> bool:
         return all(self.nearest(value) == value for value in values if isinstance(value, float))
 
+    def spacing(self, value: float) -> float:
+        exponent = max(math.frexp(value)[1] - 1, self.lowest_exponent)
+        return math.ldexp(1, exponent + 1 - self.bits)
+
     def nearest(self, value: float) -> float:
         try:
             return float(struct.unpack(self.struct_code, struct.pack(self.struct_code, value))[0])
@@ -81,7 +85,8 @@ class Tolerance:
     def __str__(self) -> str:
         words = {"ulps": "{:g} ulps", "rel": "a relative {:g}", "abs": "an absolute {:g}"}
         bounds = " or ".join(words[name].format(bound) for name, bound in self.bounds().items())
-        return f"{bounds} in {self.dtype.name}" + ", on the log" * self.log
+        within = f"{bounds} in {self.dtype.name}"
+        return f"{within}, on the log" if self.log else within
 
 
 def _bound(value: Any, name: str) -> Fraction | None:

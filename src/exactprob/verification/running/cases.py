@@ -16,6 +16,7 @@ from exactprob.numbers.native import native
 from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
 from exactprob.problems import interface_of
+from exactprob.verification.judging.reference import exact as exact
 
 Case: TypeAlias = tuple[Any, ...]
 
@@ -61,13 +62,6 @@ def _plain(value: Any) -> Any:
             raise ParameterError(f"a case must hold finite numbers, not {value}")
         return float(value)
     return value
-
-
-def exact(value: Any) -> Any:
-    """Return a case with each float as its exact binary value."""
-    if type(value) is float:
-        return Fraction(value)
-    return type(value)(map(exact, value)) if type(value) in (tuple, list) else value
 
 
 def _signature(solver: Callable[..., Any]) -> inspect.Signature | None:

@@ -6,65 +6,66 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import sympy
-
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.evaluation import real_of
-from exactprob.numbers.reading import read_number
-from exactprob.quantity import Valued, quantity_of
 from exactprob.verification.judging.check import Check
-from exactprob.verification.judging.measuring import Truth, measure
+from exactprob.verification.judging.reference import Reference, exact
+from exactprob.verification.judging.result import Result
 from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.judging.truth import truth_of as truth_of
+from exactprob.verification.running.arrays import OnArrays, solve_together
 from exactprob.verification.running.calling import call
-from exactprob.verification.running.cases import Case, exact
+from exactprob.verification.running.cases import Case
 from exactprob.verification.running.isolation import IsolatedSolver
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """All that is needed to check a case, here or in another process."""
+
     solver: Callable[..., Any]
-    reference: Callable[..., Any]
+    reference: Reference
     tolerance: Tolerance
     timeout: float | None
     limits: limits.Limits
+    vectorized: bool = False
 
     @contextmanager
-    def checker(self) -> Iterator[Callable[[Case], Check]]:
+    def checker(self) -> Iterator["Checker"]:
+        solver = OnArrays(self.solver) if self.vectorized else self.solver
         if self.timeout is None:
-            yield partial(self._check, partial(call, self.solver))
+            yield Checker(self, partial(call, solver))
         else:
-            with closing(IsolatedSolver(self.solver, self.timeout)) as isolated:
-                yield partial(self._check, isolated)
-
-    def _check(self, solve: Callable[[Case], Any], case: Case) -> Check:
-        try:
-            truth = truth_of(self.reference(*exact(case)))
-        except Exception as error:
-            raise _blame_reference(case, error) from error
-        result = solve(case)
-        try:
-            return measure(case, result, truth, self.tolerance)
-        except (ParameterError, TooLargeError) as error:
-            raise _blame_reference(case, error) from error
+            with closing(IsolatedSolver(solver, self.timeout)) as isolated:
+                yield Checker(self, isolated)
 
 
-def truth_of(answer: Any) -> Truth:
-    if isinstance(answer, Valued):
-        quantity = quantity_of(answer)
-        return Truth(quantity.real(), quantity.is_probability)
-    is_rounded = (
-        answer.has(sympy.Float) if isinstance(answer, sympy.Expr) else hasattr(answer, "_mpf_")
-    )
-    if is_rounded or type(answer).__name__.startswith("float"):
-        raise ParameterError(
-            f"it gives the float {brief(answer)}, which is not exact; return a Problem or a "
-            "Fraction"
-        )
-    number = read_number(answer, "its answer")
-    if number.free_symbols:
-        raise ParameterError(f"it gives {brief(answer)}, which is not a number")
-    return Truth(real_of(number), is_probability=False)
+@dataclass(frozen=True)
+class Checker:
+    """A sweep with its solver ready to be called."""
+
+    sweep: Sweep
+    solve: Callable[[Case], Result]
+
+    def __call__(self, case: Case) -> Check:
+        return next(self.many([case]))
+
+    def many(self, cases: list[Case]) -> Iterator[Check]:
+        """Yield the check of each case, in order."""
+        sweep, reference = self.sweep, self.sweep.reference
+        results = iter(solve_together(self.solve, cases)) if sweep.vectorized else None
+        for case in cases:
+            arguments = exact(case)
+            try:
+                answer = reference.answer(*arguments)
+            except Exception as error:
+                raise _blame_reference(case, error) from error
+            result = self.solve(case) if results is None else next(results)
+            try:
+                check = reference.judge(case, arguments, answer, result, sweep.tolerance)
+            except (ParameterError, TooLargeError) as error:
+                raise _blame_reference(case, error) from error
+            yield check
 
 
 def _blame_reference(case: Case, error: Exception) -> Exception:
