@@ -1,6 +1,7 @@
 """The steps from a model to its answer."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import groupby
 from textwrap import fill
@@ -76,6 +77,13 @@ class Derivation(Passage):
 
     def _question(self) -> str | None:
         return self.statement or None
+
+    def _answer(self) -> "Derivation | None":
+        if not self.statement:
+            return None
+        rest = copy(self)
+        vars(rest)["statement"] = ""
+        return rest
 
     def _passages(self) -> Iterator[tuple[str, str, Display]]:
         """Yield each reason with its number, if it is on the main line, and its equations."""

@@ -5,6 +5,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import sympy
@@ -20,6 +21,7 @@ from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import read_choice, read_count
 from exactprob.numbers.writing import rational
 from exactprob.quantity import Quantity, Valued, quantity_of, require_numbers, symbols_in
+from exactprob.rendering.document import Lines
 from exactprob.rendering.text import source
 from exactprob.rendering.words import sentence_lines
 from exactprob.symbolic.names import Names
@@ -276,13 +278,12 @@ class Problem(Valued):
     def _question(self) -> str:
         return self.statement()
 
+    def _answer(self) -> Lines:
+        return Lines(partial(self._quantity().lines, "P"))
+
     def _latex_lines(self, terms: int) -> list[str]:
-        return [*heading_lines(self), *self._quantity().lines("P", terms)]
+        return [*sentence_lines(self.statement()), *self._quantity().lines("P", terms)]
 
 
 def solution_of(problem: Problem) -> Solution:
     return cast(Solution, quantity_of(problem))
-
-
-def heading_lines(problem: Problem) -> list[str]:
-    return sentence_lines(problem.statement())

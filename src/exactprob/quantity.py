@@ -16,10 +16,8 @@ from exactprob.numbers.reading import read_count
 from exactprob.numbers.rounding import Digits, round_to_digits, round_to_double
 from exactprob.numbers.writing import decimal_float
 from exactprob.rendering.document import Mathematics
-from exactprob.rendering.lines import answer_lines
+from exactprob.rendering.lines import DECIMAL_DIGITS, answer_lines
 from exactprob.symbolic.names import Names
-
-_SHOWN_DIGITS = 15
 
 
 class Quantity(ABC):
@@ -58,8 +56,10 @@ class Quantity(ABC):
         require_numbers("a decimal value", self.expressions())
         return Real(self.ratio, self.ball)
 
-    def digits(self, count: int) -> Digits:
-        return round_to_digits(self.real(), count)
+    def digits(self, count: int, value: sympy.Expr | None = None) -> Digits:
+        """Return so many digits, from the exact value if that is already in hand."""
+        is_known = value is not None and value.is_Rational
+        return round_to_digits(real_of(value) if is_known else self.real(), count)
 
     def reachable_value(self) -> sympy.Expr | None:
         with suppress(TooLargeError):
@@ -69,8 +69,7 @@ class Quantity(ABC):
     def shown_digits(self, value: sympy.Expr | None) -> Digits | None:
         """Return the decimal to show beside the exact value, if there is one in reach."""
         with suppress(TooLargeError, ParameterError):
-            is_known = value is not None and value.is_Rational
-            return round_to_digits(real_of(value) if is_known else self.real(), _SHOWN_DIGITS)
+            return self.digits(DECIMAL_DIGITS, value)
         return None
 
     def lines(self, name: str, terms: int) -> list[str]:

@@ -1,18 +1,19 @@
 """One problem's answer as text, JSON or LaTeX."""
 
 import json
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from textwrap import fill
 from typing import Any
 
 import sympy
 
 from exactprob import limits
+from exactprob.derivation import Step
 from exactprob.distribution import Distribution, table_of
 from exactprob.errors import TooLargeError
 from exactprob.numbers.interface import Interface
 from exactprob.numbers.rounding import Digits
-from exactprob.problem import Problem, heading_lines, solution_of
+from exactprob.problem import Problem, solution_of
 from exactprob.problems.fermat.model import Fermat
 from exactprob.problems.lonely_cards.model import LonelyCards
 from exactprob.problems.new21.model import New21
@@ -21,6 +22,7 @@ from exactprob.rendering.data import as_data
 from exactprob.rendering.document import Lines, document, latex, latex_block
 from exactprob.rendering.lines import answer_lines
 from exactprob.rendering.text import decimal, text
+from exactprob.rendering.words import sentence_lines
 
 FORMAT_VERSION = 1
 
@@ -35,10 +37,11 @@ class Answer:
         self.solution = solution_of(problem)
         self.digits: int | None = options["digits"]
         self.extras: dict[str, Any] = {}
+        self._value: sympy.Expr | None = None
         if options["formula"] is not None:
             self.extras["formula"] = problem.formula(options["formula"] or None)
         if options["derivation"]:
-            self.extras["derivation"] = problem.derivation()
+            self.extras["derivation"] = self.solution.derivation(self._derived_value())
         if options["distribution"]:
             self.extras["distribution"] = getattr(
                 problem, options["distribution"].replace("-", "_")
@@ -52,13 +55,23 @@ class Answer:
         name = (self.options["distribution"] or self.interface.distributions[0]).replace("-", "_")
         plot.curves.endings(self.problem, name, ax, self.extras.get("distribution"))
 
+    def _derived_value(self) -> sympy.Expr | None:
+        """Return the value on which the derivation ends, and keep it for the answer."""
+        if self.solution.has_numeric_sizes():
+            with suppress(TooLargeError):
+                self._value = self.problem.probability(method=self.options["method"])
+        return self._value
+
     def _exact(self, *, is_abbreviated: bool) -> sympy.Expr | None:
         """Return the exact answer, or None if it is out of reach and something else was asked."""
+        if self._value is not None:
+            return self._value
         method = self.options["method"]
         is_hurried = self.digits and is_abbreviated and method is None
         try:
             with limits.within(_FRACTION_SECONDS_BESIDE_DIGITS) if is_hurried else nullcontext():
-                return self.problem.probability(method=method)
+                self._value = self.problem.probability(method=method)
+                return self._value
         except TooLargeError:
             if self.digits or self.extras:
                 return None
@@ -67,7 +80,7 @@ class Answer:
     def _decimal(self) -> Digits | None:
         if not self.digits and not self.solution.is_numeric():
             return None
-        return self.solution.digits(self.digits or _DEFAULT_DIGITS)
+        return self.solution.digits(self.digits or _DEFAULT_DIGITS, self._value)
 
     def _shows_value(self) -> bool:
         return bool(self.digits or self.options["method"] or not self.extras)
@@ -103,10 +116,10 @@ class Answer:
         if "formula" in self.extras:
             answer["formula"] = text(self.extras["formula"], whole=True)
         if "derivation" in self.extras:
-            answer["derivation"] = [
-                {"equation": text(step.equation, whole=True), "reason": step.reason}
-                for step in self.extras["derivation"].steps
-            ]
+            derivation = self.extras["derivation"]
+            answer["statement"] = derivation.statement
+            answer["derivation"] = _steps_data(derivation.steps)
+            answer["remarks"] = _steps_data(derivation.remarks)
         if "distribution" in self.extras:
             answer["distribution"] = [
                 {
@@ -127,12 +140,17 @@ class Answer:
         ]
         if self._shows_value():
             exact, digits = self._exact(is_abbreviated=True), self._decimal()
-            heading, name = heading_lines(self.problem), self.solution.names().symbol("P")
+            name = self.solution.names().symbol("P")
+            heading = [] if self.options["derivation"] else sentence_lines(self.problem.statement())
             parts.append(Lines(lambda terms: heading + answer_lines(name, exact, digits, terms)))
         if len(parts) == 1 and not self.options["standalone"]:
             return latex(parts[0])
         blocks = "\n\n".join(map(latex_block, parts))
         return document(blocks).rstrip() if self.options["standalone"] else blocks
+
+
+def _steps_data(steps: tuple[Step, ...]) -> list[dict[str, str]]:
+    return [{"equation": text(step.equation, whole=True), "reason": step.reason} for step in steps]
 
 
 def _value_text(problem: Problem, exact: Any, digits: Digits | None, *, trim: bool = True) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import sympy
 
@@ -14,6 +15,7 @@ from exactprob.rendering.lines import (
     break_lines,
     displayed,
     stacked,
+    value_lines,
 )
 from exactprob.rendering.widths import PAGE, SCREEN, width
 from exactprob.rendering.words import Words, sentence_lines, sentence_tex
@@ -21,8 +23,10 @@ from exactprob.rendering.words import Words, sentence_lines, sentence_tex
 _DISPLAY_SECONDS = 0.2
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath, amssymb, booktabs, graphicx, longtable}
-\allowdisplaybreaks
+\allowdisplaybreaks[1]
+\raggedbottom
 \setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5em}
 \setlength{\emergencystretch}{3em}
 \begin{document}
 """
@@ -33,8 +37,12 @@ class Shown:
 
     __slots__ = ()
 
-    def _question(self) -> str | None:
-        """Return what a sheet without solutions shows in its place, which is no answer."""
+    def _question(self) -> object:
+        """Return what a sheet without solutions shows in its place: words, or None for nothing."""
+        return None
+
+    def _answer(self) -> "Shown | None":
+        """Return the rest of a result that opens with its question."""
         return None
 
 
@@ -107,20 +115,17 @@ class Lines(Mathematics):
 
 
 def latex(obj: object, *, standalone: bool = False) -> str:
-    r"""Return LaTeX for an expression, a problem, a distribution, a derivation or a report.
+    r"""Return LaTeX for an expression, a problem, a derivation, a worksheet or any other result.
 
     An expression or a problem gives math-mode content, to put in ``\[ \]``. The others give
-    whole environments, which need amsmath, booktabs and longtable. With ``standalone`` the result
-    is a document for pdflatex. What is too long for the page is abbreviated, and says so.
+    paragraphs and whole environments, which need amsmath, amssymb, booktabs, graphicx and
+    longtable. With ``standalone`` the result is a document for pdflatex. What is too long for the
+    page is abbreviated, and says so. Anything else raises ParameterError.
 
     >>> from exactprob import Fermat
     >>> print(latex(Fermat("a", "b", "K", "p").formula("beta")))
     I_{p}\left(K - a, K - b\right)
     """
-    if isinstance(obj, type):
-        raise ParameterError(
-            f"latex needs an instance, not the class {obj.__name__}: call it first"
-        )
     if standalone:
         return document(latex_block(obj))
     if isinstance(obj, Block | Words):
@@ -143,14 +148,33 @@ def screen_lines(obj: object) -> list[str]:
         return obj._screen_lines()  # noqa: SLF001
     if isinstance(obj, Words):
         return sentence_lines(obj, SCREEN)
-    return _lines(obj, TERMS_IN_A_BLOCK)
+    return list(map(shrunk_for_screen, _lines(obj, TERMS_IN_A_BLOCK)))
 
 
-def question_of(obj: object) -> str | None:
-    """Return the part of a result that gives no answer away."""
+def read_result(obj: object, name: str = "latex's argument") -> object:
+    """Return anything that ``latex`` takes, with a number or its text read as an expression."""
+    if isinstance(obj, type):
+        raise ParameterError(f"{name} is the class {obj.__name__}, not an instance: call it first")
+    if isinstance(obj, Shown | Words | sympy.Basic | sympy.MatrixBase) or _is_equations(obj):
+        return obj
+    return read_number(obj, name)
+
+
+def _is_equations(obj: object) -> TypeGuard[tuple[sympy.Eq, ...]]:
+    return isinstance(obj, tuple) and bool(obj) and all(isinstance(x, sympy.Eq) for x in obj)
+
+
+def question_of(obj: object) -> object:
+    """Return the part of a result that gives no answer away, or None."""
+    question = obj._question() if isinstance(obj, Shown) else None  # noqa: SLF001
     if isinstance(obj, Words):
         return obj
-    return obj._question() if isinstance(obj, Shown) else None  # noqa: SLF001
+    return Words(question) if isinstance(question, str) else question
+
+
+def answer_of(obj: object) -> Shown | None:
+    """Return what follows the question, for a result that opens with one."""
+    return obj._answer() if isinstance(obj, Shown) else None  # noqa: SLF001
 
 
 def latex_block(obj: object) -> str:
@@ -159,16 +183,18 @@ def latex_block(obj: object) -> str:
         return obj._latex_block()  # noqa: SLF001
     if isinstance(obj, Words):
         return sentence_tex(obj)
+    if (answer := answer_of(obj)) is not None:
+        return paragraphs(map(latex_block, (question_of(obj), answer)))
     return aligned([f"&{shrunk_to_fit(line)}" for line in _lines(obj, TERMS_IN_A_DOCUMENT)])
 
 
 def _lines(obj: object, terms: int) -> list[str]:
-    if isinstance(obj, Mathematics):
-        return obj._latex_lines(terms)  # noqa: SLF001
-    if isinstance(obj, tuple) and obj and all(isinstance(part, sympy.Eq) for part in obj):
-        return [line for equation in obj for line in break_lines(equation, PAGE, terms)]
-    expr = obj if isinstance(obj, sympy.Basic) else read_number(obj, "latex's argument")
-    return break_lines(expr, PAGE, terms)
+    result = read_result(obj)
+    if isinstance(result, Mathematics):
+        return result._latex_lines(terms)  # noqa: SLF001
+    if _is_equations(result):
+        return [line for equation in result for line in break_lines(equation, PAGE, terms)]
+    return value_lines(sympy.sympify(result, strict=True), terms)
 
 
 def document(block: str) -> str:
@@ -189,3 +215,12 @@ def shrunk_to_fit(line: str, room: float = PAGE) -> str:
     if width(line) <= room + 2:
         return line
     return rf"\resizebox{{{0.95 * room / PAGE:.2f}\linewidth}}{{!}}{{$\displaystyle {line}$}}"
+
+
+def shrunk_for_screen(line: str, room: float = SCREEN) -> str:
+    """Set a line that had no place to break in smaller type."""
+    excess = width(line) / room
+    if excess <= 1:
+        return line
+    size = r"\scriptsize" if excess < 1.4 else r"\tiny"
+    return rf"{{{size} {line}}}"

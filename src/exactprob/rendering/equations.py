@@ -5,12 +5,18 @@ from typing import Any
 
 import sympy
 
-from exactprob.rendering.document import Block, aligned, jupyter_latex, shrunk_to_fit
+from exactprob.rendering.document import (
+    Block,
+    aligned,
+    jupyter_latex,
+    shrunk_for_screen,
+    shrunk_to_fit,
+)
 from exactprob.rendering.lines import Decimal, break_lines, with_decimal
 from exactprob.rendering.text import text
 from exactprob.rendering.widths import PAGE, SCREEN, width
 
-_SCREEN_INDENT = 4.0
+_ROOM = SCREEN - 4  # On a screen, after the indent.
 
 
 class Equations(tuple[sympy.Eq, ...]):
@@ -58,4 +64,4 @@ class Display(Block):
         return aligned([f"&{shrunk_to_fit(line)}" for line in self._lines(PAGE)])
 
     def _screen_lines(self) -> list[str]:
-        return [rf"\kern2em {line}" for line in self._lines(SCREEN - _SCREEN_INDENT)]
+        return [rf"\qquad {shrunk_for_screen(line, _ROOM)}" for line in self._lines(_ROOM)]

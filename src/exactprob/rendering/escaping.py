@@ -1,4 +1,4 @@
-"""Any text as LaTeX that shows that text, in pdflatex and in MathJax alike."""
+"""Any text as LaTeX that shows that text, in pdflatex, MathJax and KaTeX alike."""
 
 import re
 import unicodedata
@@ -23,9 +23,28 @@ _AS_MATH = {
     "≤": r"{\le}",
     "≥": r"{\ge}",
     "→": r"{\to}",
+    "≠": r"{\ne}",
+    "≈": r"{\approx}",
+    "±": r"{\pm}",
+    "·": r"{\cdot}",
+    "…": r"{\ldots}",
+    "∞": r"{\infty}",
+    "°": r"{}^{\circ}",
+    "²": "{}^{2}",
+    "³": "{}^{3}",
+    "½": r"{\tfrac{1}{2}}",
+    "\N{MULTIPLICATION SIGN}": r"{\times}",
+    "\N{MINUS SIGN}": "{-}",
+    **dict.fromkeys("\t\n\r\N{NO-BREAK SPACE}", r"\ "),
 }
-# The letters of Latin-1 that pdflatex sets in any font encoding.
-_ACCENTED = frozenset("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿ")
+# In text mode these have a form that takes on the font round it, as in a bold heading.
+_AS_TEXT = {**{sign: "\\" + sign for sign in "%&#_$"}, '"': r'\texttt{"}'}
+# The letters and marks beyond ASCII that pdflatex sets in any font encoding.
+_ACCENTED = frozenset(
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿ"
+    "ĀāĂăĆćČčĎĒēĖėĚěĞğĪīŁłŃńŇňŌōŐőŒœŘřŚśŞşŠšŤŪūŮůŰűŹźŻżŽž§£¿¡"
+    "\N{EN DASH}\N{EM DASH}\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”"
+)
 GREEK = frozenset(
     {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"}
     | {"lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi"}
@@ -59,13 +78,15 @@ def text_in_math(text: str) -> str:
 def _runs(text: str) -> Iterator[tuple[bool, str]]:
     """Yield the stretches that stay text and those that do not. A hyphen does, a minus does not."""
     text = unicodedata.normalize("NFC", text)
-    hyphens = {match.start() for match in re.finditer(r"(?<=[A-Za-z])-(?=[A-Za-z])", text)}
+    hyphens = {match.start() for match in re.finditer(r"(?<=[^\W_])-(?=[^\W\d_])", text)}
     for plain, places in groupby(range(len(text)), lambda i: i in hyphens or _stays_text(text[i])):
         yield plain, "".join(text[i] for i in places)
 
 
 def prose(text: str) -> str:
     """Return text-mode LaTeX."""
-    return "".join(
-        run if plain else f"${''.join(map(_as_math, run))}$" for plain, run in _runs(text)
-    )
+    return "".join(run if plain else "".join(map(_as_text, run)) for plain, run in _runs(text))
+
+
+def _as_text(character: str) -> str:
+    return _AS_TEXT.get(character) or f"${_as_math(character)}$"

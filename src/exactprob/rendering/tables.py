@@ -1,4 +1,4 @@
-"""Tables as plain text, Markdown, HTML and LaTeX. A cell is text or an expression."""
+"""Tables as plain text, Markdown, HTML and LaTeX. A cell is text, a decimal or a formula."""
 
 import html
 import re
@@ -10,30 +10,32 @@ from typing import TypeAlias
 import sympy
 
 from exactprob.rendering.document import Block, jupyter_latex
-from exactprob.rendering.escaping import prose
-from exactprob.rendering.lines import break_lines, text_lines
+from exactprob.rendering.lines import Decimal, break_lines, decimal_pieces, text_lines
 from exactprob.rendering.text import text
-from exactprob.rendering.widths import PAGE, SCREEN, text_width, width
+from exactprob.rendering.widths import PAGE, SCREEN, width
+from exactprob.rendering.words import sentence_lines, sentence_tex
 
-Cell: TypeAlias = str | sympy.Expr
+Cell: TypeAlias = str | Decimal | sympy.Expr
 
 _COLUMN_GAP = 2.4
 _NARROW_GAP = 1.2
 _FOOTNOTESIZE = 0.86
 _WIDTH_OF_A_DOUBLE = 28.0
 _NARROWEST = 10.0
+_POWER_OF_TEN = 9.0
+_ROWS_KEPT_TOGETHER = range(1, 5)  # At each end of a table.
+_CELL_STYLE = "text-align: left; white-space: pre-wrap; overflow-wrap: anywhere"
 
 
 @dataclass(frozen=True)
 class Table(Block):
+    """Rows under a header. In LaTeX and Jupyter, cells that are too wide are broken into lines."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
     def _text_rows(self) -> list[list[str]]:
-        return [
-            [" ".join(cell.splitlines()) if isinstance(cell, str) else text(cell) for cell in row]
-            for row in (self.header, *self.rows)
-        ]
+        return [list(map(_cell_text, row)) for row in (self.header, *self.rows)]
 
     def text(self) -> str:
         rows = self._text_rows()
@@ -49,39 +51,36 @@ class Table(Block):
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
     def html(self) -> str:
-        def line(row: list[str], tag: str) -> str:
-            cells = (
-                f'<{tag} style="text-align: left; white-space: pre-wrap">{html_text(cell)}</{tag}>'
-                for cell in row
-            )
+        def line(row: Sequence[Cell], tag: str) -> str:
+            shown = (x.unicode() if isinstance(x, Decimal) else _cell_text(x) for x in row)
+            cells = (f'<{tag} style="{_CELL_STYLE}">{html_text(cell)}</{tag}>' for cell in shown)
             return f"<tr>{''.join(cells)}</tr>"
 
-        header, *rows = self._text_rows()
-        body = "".join(line(row, "td") for row in rows)
-        return f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
+        body = "".join(line(row, "td") for row in self.rows)
+        return f"<table><thead>{line(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
 
     def _latex_block(self) -> str:
         """Return a booktabs table that fits the page and breaks across pages."""
         columns = len(self.header)
-        rows, natural = self._math_rows((PAGE - _NARROW_GAP * columns) / _FOOTNOTESIZE)
-        is_wide = natural + _COLUMN_GAP * columns > PAGE
+        rows, widths = self._math_rows((PAGE - _NARROW_GAP * columns) / _FOOTNOTESIZE)
+        is_wide = sum(widths) + _COLUMN_GAP * columns > PAGE
         lines = [
-            r"\begingroup" + r"\footnotesize\setlength{\tabcolsep}{3pt}" * is_wide,
-            rf"\begin{{longtable}}{{{'l' * len(self.header)}}}",
+            r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}" if is_wide else r"\begingroup",
+            rf"\begin{{longtable}}{{{'l' * columns}}}",
+            # Without this unseen row, longtable would learn the widths only for a second run.
+            " & ".join(rf"\hspace*{{{x / 2:.1f}em}}" for x in widths) + r" \kill",
             r"\toprule",
-            " & ".join(map(prose, self.header)) + r" \\",
+            "{}" + " & ".join(map(sentence_tex, self.header)) + r" \\",
             r"\midrule",
             r"\endhead",
             r"\bottomrule",
             r"\endfoot",
         ]
-        for row in rows:
-            gap = r" \addlinespace[0.8em]" * any(r"\frac" in cell for cell in row)
-            lines.append(
-                " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
-                + r" \\"
-                + gap
-            )
+        for number, row in enumerate(rows, 1):
+            cells = " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
+            gap = "[1.1em]" if any(r"\frac" in cell for cell in row) else ""
+            stays = "*" if min(number, len(rows) - number) in _ROWS_KEPT_TOGETHER else ""
+            lines.append(rf"{cells} \\{stays}{gap}")
         return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])
 
     def _screen_lines(self) -> list[str]:
@@ -93,30 +92,43 @@ class Table(Block):
     def array(self) -> str:
         """Return math-mode LaTeX that fits Jupyter's output."""
         rows, _ = self._math_rows(SCREEN - _COLUMN_GAP * len(self.header))
-        header = " & ".join(text_lines(name)[0] for name in self.header)
-        body = r" \\[6pt] ".join(
-            " & ".join(rf"\displaystyle {cell}" for cell in row) for row in rows
+        header = " & ".join(sentence_lines(name, SCREEN)[0] for name in self.header)
+        body = " ".join(
+            " & ".join(rf"\displaystyle {cell}" for cell in row)
+            + (r" \\[1em]" if any(r"\frac" in cell for cell in row) else r" \\")
+            for row in rows
         )
-        return (
-            rf"\begin{{array}}{{{'l' * len(self.header)}}} {header} \\ \hline {body} \end{{array}}"
-        )
+        columns = "l" * len(self.header)
+        return rf"\begin{{array}}{{{columns}}} {header} \\ \hline \\[-0.9em] {body} \end{{array}}"
 
-    def _math_rows(self, room: float) -> tuple[list[tuple[str, ...]], float]:
-        """Return a row for each line, with the widest columns broken, and the width unbroken."""
+    def _math_rows(self, room: float) -> tuple[list[tuple[str, ...]], list[float]]:
+        """Return a row for each line, with the widest columns broken, and the columns' widths."""
+        header = [sentence_lines(name, SCREEN)[0] for name in self.header]
         cells = [[_cell_lines(cell, room) for cell in row] for row in self.rows]
-        natural = [
-            max([text_width(name), *(width(line) for row in cells for line in row[column])])
-            for column, name in enumerate(self.header)
-        ]
-        shares = _shares(natural, room)
-        rows: list[tuple[str, ...]] = []
-        for row, broken in zip(self.rows, cells, strict=True):
-            fitted = (
+        shares = _shares(_widths(header, _in_lines(cells)), room)
+        fitted = [
+            [
                 lines if max(map(width, lines)) <= share else _cell_lines(cell, share)
                 for cell, lines, share in zip(row, broken, shares, strict=True)
-            )
-            rows += zip_longest(*fitted, fillvalue="")
-        return rows, sum(natural)
+            ]
+            for row, broken in zip(self.rows, cells, strict=True)
+        ]
+        rows = _in_lines(fitted)
+        return rows, _widths(header, rows)
+
+
+def _in_lines(cells: list[list[list[str]]]) -> list[tuple[str, ...]]:
+    return [line for row in cells for line in zip_longest(*row, fillvalue="")]
+
+
+def _widths(header: list[str], rows: list[tuple[str, ...]]) -> list[float]:
+    return [max(map(width, column)) for column in zip(header, *rows, strict=True)]
+
+
+def _cell_text(cell: Cell) -> str:
+    if isinstance(cell, Decimal):
+        return cell.text
+    return " ".join(cell.splitlines()) if isinstance(cell, str) else text(cell)
 
 
 def html_text(content: str) -> str:
@@ -126,7 +138,10 @@ def html_text(content: str) -> str:
 
 def _cell_lines(cell: Cell, room: float) -> list[str]:
     if isinstance(cell, str):
-        return text_lines(cell, room)
+        return sentence_lines(cell, room)
+    if isinstance(cell, Decimal):
+        is_short = width(cell.tex()) <= room
+        return [cell.tex()] if is_short else decimal_pieces(cell, max(room - _POWER_OF_TEN, 6))
     lines = break_lines(cell, room)
     return text_lines("(omitted)") if cell.is_Rational and width(lines[0]) > room else lines
 

@@ -8,6 +8,7 @@ from sympy.printing.latex import LatexPrinter
 
 from exactprob.numbers.writing import SHOWN_DIGITS, short_tex
 from exactprob.rendering.escaping import GREEK, text_in_math
+from exactprob.rendering.written import WrittenProduct, WrittenSum
 
 _PLAIN_NAME = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
 
@@ -21,24 +22,42 @@ def is_negative(term: sympy.Expr) -> bool:
     return bool(term.as_coeff_Mul()[0] < 0)
 
 
-def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
-    """Return a polynomial's terms by rising degree; in a linear form, put what is added first."""
+def is_sum(expr: sympy.Basic) -> bool:
+    return isinstance(expr, sympy.Add | WrittenSum)
 
-    def name(term: sympy.Expr) -> tuple[bool, Any]:
-        rest = term.as_coeff_Mul()[1]
-        return isinstance(rest, sympy.Dummy), rest.sort_key()
 
+def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
+    """Return a sum's terms as a person writes them: 1 + 4x + 2x^2, but K - a - 1 + j."""
+    if isinstance(expr, WrittenSum):
+        return list(expr.args)
     powers = [part for term in expr.args for part in sympy.Mul.make_args(term) if part.is_Pow]
     if any(degree(power) > 1 for power in powers):
-        return sorted(expr.args, key=lambda term: (degree(term), name(term)))
-    return sorted(
-        expr.args, key=lambda term: (is_negative(term), term.is_Number != bool(powers), name(term))
+        return sorted(expr.args, key=lambda term: (degree(term), _name(term)))
+    terms = sorted(
+        expr.args, key=lambda term: (is_negative(term), term.is_Number != bool(powers), _name(term))
     )
+    if terms[0].is_Number or _has_index(terms[0]):
+        return terms
+    return sorted(terms, key=_has_index)
+
+
+def _has_index(term: sympy.Expr) -> bool:
+    return any(isinstance(symbol, sympy.Dummy) for symbol in term.free_symbols)
+
+
+def _name(term: sympy.Expr) -> tuple[bool, bool, Any]:
+    rest = term.as_coeff_Mul()[1]
+    is_greek = rest.is_Symbol and rest.name.partition("_")[0] in GREEK
+    return _has_index(rest), not is_greek, rest.sort_key()
 
 
 def is_operator(factor: sympy.Expr) -> bool:
     """Tell whether the factor reaches over all that follows it, as a sum sign does."""
     return isinstance(factor, sympy.Sum | sympy.Integral)
+
+
+def needs_brackets(factor: sympy.Expr, *, last: bool) -> bool:
+    return is_sum(factor) or (is_operator(factor) and not last)
 
 
 def _place(factor: sympy.Expr) -> tuple[int, bool]:
@@ -68,8 +87,8 @@ def split_product(expr: sympy.Expr) -> tuple[list[sympy.Expr], list[sympy.Expr],
     for factor in sorted(sympy.Mul.make_args(expr), key=_place):
         base, power = factor.as_base_exp()
         if factor.is_Rational:
-            above += [sympy.Integer(factor.p)] * (factor.p != 1)
-            below += [sympy.Integer(factor.q)] * (factor.q != 1)
+            above += [] if factor.p == 1 else [sympy.Integer(factor.p)]
+            below += [] if factor.q == 1 else [sympy.Integer(factor.q)]
         elif factor.is_Pow and power.is_Rational and power < 0:
             below.append(base if power == -1 else sympy.Pow(base, -power, evaluate=False))
         else:
@@ -89,7 +108,12 @@ class TexPrinter(LatexPrinter):
     def _print(self, expr: Any, **options: Any) -> Any:
         if isinstance(expr, sympy.Rational):
             top, bottom = (short_tex(abs(part), self.max_digits) for part in (expr.p, expr.q))
-            return "-" * (expr.p < 0) + (top if expr.q == 1 else rf"\frac{{{top}}}{{{bottom}}}")
+            size = top if expr.q == 1 else rf"\frac{{{top}}}{{{bottom}}}"
+            return f"-{size}" if expr.p < 0 else size
+        if isinstance(expr, WrittenSum):
+            return self._print_Add(expr)
+        if isinstance(expr, WrittenProduct):
+            return self.juxtapose(list(expr.args))
         if hasattr(expr, "textbook"):
             return expr.textbook(self, **options)
         return super()._print(expr, **options)
@@ -98,6 +122,9 @@ class TexPrinter(LatexPrinter):
         return name_tex(expr.name)
 
     _print_Dummy = _print_Symbol
+
+    def _print_Float(self, expr: sympy.Float) -> str:
+        return str(super()._print_Float(expr)).replace(r"\cdot", r"\times")
 
     def _hprint_Function(self, func: str) -> str:
         return name_tex(func) if len(func) == 1 else rf"\operatorname{{{name_tex(func)}}}"
@@ -123,11 +150,11 @@ class TexPrinter(LatexPrinter):
 
     def juxtapose(self, factors: list[sympy.Expr]) -> str:
         parts = [self.factor(part, last=i == len(factors)) for i, part in enumerate(factors, 1)]
-        return "".join(joint(part) * bool(i) + part for i, part in enumerate(parts))
+        return "".join([*parts[:1], *(joint(part) + part for part in parts[1:])])
 
     def factor(self, expr: sympy.Expr, *, last: bool) -> str:
-        needs_brackets = expr.is_Add or (is_operator(expr) and not last)
-        return rf"\left({self.tex(expr)}\right)" if needs_brackets else self.tex(expr)
+        tex = self.tex(expr)
+        return rf"\left({tex}\right)" if needs_brackets(expr, last=last) else tex
 
     def _print_Pow(self, expr: sympy.Pow) -> str:
         base, power = expr.args
@@ -159,14 +186,14 @@ class TexPrinter(LatexPrinter):
     def operator_parts(self, expr: sympy.Sum | sympy.Integral) -> tuple[str, sympy.Expr, str]:
         """Return what stands before the body of a sum or integral, the body, and what follows."""
         front, body = expr.function.as_independent(*expr.variables, as_Add=False)
-        is_sum = isinstance(expr, sympy.Sum)
-        if is_sum or body == 1:
+        is_discrete = isinstance(expr, sympy.Sum)
+        if is_discrete or body == 1:
             front, body = sympy.S.One, expr.function
         head = "" if front == 1 else self.factor(front, last=False) + " "
         for index, low, high in reversed(expr.limits):
-            start = rf"\sum_{{{self.tex(index)}=" if is_sum else r"\int_{"
+            start = rf"\sum_{{{self.tex(index)}=" if is_discrete else r"\int_{"
             head += f"{start}{self.tex(low)}}}^{{{self.tex(high)}}}"
-        return head, body, "" if is_sum else rf"\, d{self.tex(expr.variables[0])}"
+        return head, body, "" if is_discrete else rf"\, d{self.tex(expr.variables[0])}"
 
 
 def to_power(tex: str, exp: str | None) -> str:

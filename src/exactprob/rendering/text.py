@@ -11,6 +11,8 @@ from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.ratios import integer_text
 from exactprob.numbers.rounding import round_to_digits
 from exactprob.numbers.writing import short_text
+from exactprob.rendering.tex import ordered_terms
+from exactprob.rendering.written import WrittenSum
 
 _SHOWN_TERMS = 40
 
@@ -27,6 +29,8 @@ class _Printer(StrPrinter):
         return str(super()._print(expr, **options))
 
     def _print_Add(self, expr: sympy.Add, order: str | None = None) -> str:
+        if not self.whole and len(expr.args) <= _SHOWN_TERMS and not expr.has(sympy.Pow):
+            return str(self._print(WrittenSum(*ordered_terms(expr))))
         if len(expr.args) <= _SHOWN_TERMS:
             return str(super()._print_Add(expr, order))
         if self.whole:
@@ -71,7 +75,9 @@ def _collection_source(value: tuple[Any, ...] | Mapping[Any, Any], whole: bool) 
     if len(shown) < len(value):
         items.append(f"...({len(value) - len(shown):,} more)")
     body = ", ".join(items)
-    return f"{{{body}}}" if isinstance(value, Mapping) else f"({body}{',' * (len(items) == 1)})"
+    if isinstance(value, Mapping):
+        return f"{{{body}}}"
+    return f"({body},)" if len(items) == 1 else f"({body})"
 
 
 def label(outcome: object) -> str:

@@ -20,7 +20,8 @@ _WIDTHS = {
     **dict.fromkeys([r"\biggl", r"\biggr"], 0.8),
     **dict.fromkeys([*"0123456789()[]!,./", r"\ "], 1.0),
     **dict.fromkeys("MWm@", 2.2),
-    " ": 0.0,
+    r"\qquad": 4.2,
+    **dict.fromkeys([" ", r"\textstyle", r"\displaystyle"], 0.0),
 }
 
 
@@ -49,7 +50,7 @@ def _group(tokens: Iterator[str], *, is_display: bool = False) -> float:
         if token in ("^", "_"):
             total, stacked = total + max(0.0, size - stacked), max(size, stacked)
         else:
-            total, stacked = total + size, size * (token == r"\sum" and is_display)
+            total, stacked = total + size, size if token == r"\sum" and is_display else 0.0
     return max(widest, total)
 
 

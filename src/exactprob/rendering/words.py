@@ -65,7 +65,7 @@ def words(template: str, /, **values: object) -> Words:
     >>> reason
     'The coefficient of x**j counts 50% of it.'
     >>> print(sentence_tex(reason))
-    The coefficient of $x^{j}$ counts 50$\%$ of it.
+    The coefficient of $x^{j}$ counts 50\% of it.
     """
     parts: list[str | Inline] = []
     for literal, field, _, _ in Formatter().parse(template):

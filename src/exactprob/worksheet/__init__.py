@@ -1,0 +1,130 @@
+"""Several results under headings, as one handout."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import sympy
+
+from exactprob.errors import ParameterError, brief
+from exactprob.rendering.document import (
+    Block,
+    Passage,
+    Shown,
+    answer_of,
+    question_of,
+    read_result,
+)
+from exactprob.rendering.text import label
+from exactprob.rendering.widths import SCREEN
+from exactprob.rendering.words import sentence_lines, sentence_tex
+
+_HEADING_ROOM = SCREEN / 1.4  # Larger and bolder letters are wider.
+_TITLE_ROOM = SCREEN / 1.7
+
+
+class Worksheet(Passage):
+    r"""A handout: ``items`` is ``{heading: result, or a list of results}``.
+
+    A result is anything that :func:`latex` takes, and ``latex(worksheet, standalone=True)`` is the
+    document. The title and the headings are text, whatever characters they hold.
+
+    With ``solutions=False`` it holds the questions alone: the headings, and the statement of each
+    problem or derivation. Distributions, formulas and other answers are left out, so a problem
+    sheet and its solutions can come from the same items. What ``latex`` does not take raises
+    ParameterError at once.
+
+    >>> from exactprob import Fermat, latex
+    >>> items = {"The problem of points": Fermat(8, 7).derivation()}
+    >>> print(latex(Worksheet(items, solutions=False)))
+    \subsection*{The problem of points}
+    <BLANKLINE>
+    Fermat and Pascal play until one of them has won $10$ games. ...
+    >>> r"\frac{11}{16}" in latex(Worksheet(items, title="Week 1"))
+    True
+    """
+
+    def __init__(
+        self, items: Mapping[str, object], *, title: str | None = None, solutions: bool = True
+    ) -> None:
+        if not isinstance(items, Mapping) or isinstance(items, Shown):
+            raise ParameterError(f"items must be {{heading: result}}, not {brief(items)}")
+        if not isinstance(title, str | None):
+            raise ParameterError(f"title must be text or None, not {brief(title)}")
+        if not isinstance(solutions, bool):
+            raise ParameterError(f"solutions must be True or False, not {brief(solutions)}")
+        if not items and not title:
+            raise ParameterError("items is empty; give at least one {heading: result}")
+        self._title, self._solutions = title, solutions
+        sections = ((x if isinstance(x, str) else label(x), items[x]) for x in items)
+        self._sections = {name: _results(given, name) for name, given in sections}
+        if not solutions:  # Not even its pickle holds an answer.
+            self._sections = {name: _questions(x) for name, x in self._sections.items()}
+
+    def __repr__(self) -> str:
+        title = f" {self._title!r}" if self._title else ""
+        kind = "with solutions" if self._solutions else "questions only"
+        return f"<Worksheet{title}, {kind}: {', '.join(map(repr, self._sections))}>"
+
+    def _question(self) -> "Worksheet":
+        return Worksheet(self._sections, title=self._title, solutions=False)
+
+    def _parts(self) -> Iterator[object]:
+        if self._title:
+            yield _Title(self._title)
+        for heading, results in self._sections.items():
+            yield _Heading(heading)
+            yield from _each_question_once(results)
+
+
+def _results(given: object, heading: str) -> list[object]:
+    is_several = isinstance(given, list) or (
+        type(given) is tuple and not all(isinstance(part, sympy.Eq) for part in given)
+    )
+    results = given if isinstance(given, list | tuple) and is_several else [given]
+    return [_read(result, f"the result under {brief(heading)}") for result in results]
+
+
+def _read(result: object, name: str) -> object:
+    try:
+        return read_result(result, name)
+    except ParameterError as error:
+        if not isinstance(result, str):
+            raise
+        raise ParameterError(f"{error}. Words of your own belong in the heading") from None
+
+
+def _questions(results: list[object]) -> list[object]:
+    return [x for x in dict.fromkeys(map(question_of, results)) if x is not None]
+
+
+def _each_question_once(results: list[object]) -> Iterator[object]:
+    """Yield the results, without a question that is the same as the one before."""
+    asked = None
+    for result in results:
+        question, answer = question_of(result), answer_of(result)
+        yield answer if answer is not None and question == asked else result
+        asked = question or asked
+
+
+@dataclass(frozen=True)
+class _Heading(Block):
+    text: str
+
+    def _latex_block(self) -> str:
+        return rf"\subsection*{{{sentence_tex(self.text)}}}"
+
+    def _screen_lines(self) -> list[str]:
+        return ["{}", *_bold(self.text, r"\large", _HEADING_ROOM)]
+
+
+class _Title(_Heading):
+    def _latex_block(self) -> str:
+        return rf"\begin{{center}}\Large\bfseries {sentence_tex(self.text)}\end{{center}}"
+
+    def _screen_lines(self) -> list[str]:
+        return _bold(self.text, r"\Large", _TITLE_ROOM)
+
+
+def _bold(text: str, size: str, room: float) -> list[str]:
+    lines = (line.replace(r"\text{", r"\textbf{") for line in sentence_lines(text, room))
+    return [f"{{{size} {line}}}" for line in lines]
