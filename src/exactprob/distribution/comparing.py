@@ -2,9 +2,11 @@
 
 import math
 import numbers
-from collections.abc import Callable, Collection
+import operator
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise, starmap
 from typing import Any, TypeAlias
 
 import sympy
@@ -83,3 +85,20 @@ def _natively(relation: Relation, outcome: Any, x: Any) -> bool:
             f"the outcome {brief(outcome)} cannot be compared with {brief(x)}; "
             "use .probability(...), or leave it out with .given(...)"
         ) from None
+
+
+def is_rising(outcomes: Iterable[Any]) -> bool:
+    """Tell whether each is less than the next. Sets sort without complaint, and may not be."""
+    try:
+        return all(starmap(operator.lt, pairwise(outcomes)))
+    except TypeError:
+        return False
+
+
+def is_searchable(outcomes: Collection[Any]) -> bool:
+    """Tell whether those of a distribution's outcomes that are at most x always come first."""
+    kinds = set(map(type, outcomes))
+    if kinds <= {int, Fraction} or kinds == {float}:
+        return True
+    has_formulas = any(issubclass(kind, sympy.Basic) for kind in kinds)
+    return not has_formulas and is_rising(map(_with_typed_floats, outcomes))

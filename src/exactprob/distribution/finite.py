@@ -1,206 +1,212 @@
-"""Finite probability distributions with exact or symbolic chances."""
+"""Finite probability distributions with exact or symbolic chances, and the ways to make them."""
 
-import operator
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import islice, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 
-from exactprob.distribution.comparing import compared, is_exact_key
+from exactprob.distribution import combining, reading, sums
+from exactprob.distribution.chances import Chances, Weights, gathered, ordered, stated
+from exactprob.distribution.questions import Questions, chances_of
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.outcomes import (
-    as_number,
-    in_order,
-    listed,
-    pairs_of,
-    plain,
-    require_function,
-)
-from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
-from exactprob.rendering.document import Block, latex_block
-from exactprob.rendering.tables import Cell, Table
-from exactprob.rendering.text import decimal, label, source, text
-from exactprob.symbolic.fields import divided, raised, read_settled_chance, times, total
+from exactprob.numbers.outcomes import plain, require_function
+from exactprob.numbers.ratios import Whole
+from exactprob.numbers.reading import Number, read_count
+from exactprob.rendering.text import source
 from exactprob.symbolic.substitution import read_substitution
 
-_SHOWN_ROWS = 30
-_SHOWN_DIGITS = 6
+Pairs: TypeAlias = Mapping[Any, Number] | Iterable[tuple[Any, Number]]
 
 
-class Distribution(Mapping[Any, sympy.Expr], Block):
+class Distribution(Questions):
     """An immutable mapping from outcomes to their chances, which add up to 1.
 
     It is made from a mapping or from pairs. Repeated outcomes add up, impossible ones are left
-    out, and outcomes that have an order are kept in it.
+    out, and outcomes that have an order are kept in it. Chances that do not add up to 1 raise
+    ParameterError.
+
+    ``+``, ``-`` and ``*`` take numbers, or distributions as independent of each other: ``die +
+    die`` is two dice, and ``2 * die`` is one die doubled. They raise ParameterError if an outcome
+    is no number, and TooLargeError if the result is out of reach.
 
     >>> die = Distribution.uniform(range(1, 7))
-    >>> die.mean(), die.sf(4)
-    (7/2, 1/3)
+    >>> die.mean(), die.sf(4), (die + die).pmf(7)
+    (7/2, 1/3, 1/6)
     >>> Distribution({0: "1 - p", 1: "p"}).variance()
     -p**2 + p
     """
 
-    _chances: dict[Any, sympy.Expr]
+    __array_ufunc__ = None  # Or NumPy's numbers would take it for a list of its outcomes.
 
-    def __init__(self, mapping_or_pairs: Mapping[Any, Number] | Iterable[tuple[Any, Number]]):
-        self._chances = _merged(
-            (plain(outcome), read_settled_chance(chance, f"the chance of {brief(outcome)}"))
-            for outcome, chance in pairs_of(mapping_or_pairs, "a distribution")
-        )
-        whole = total(list(self._chances.values()))
-        if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
-            raise ParameterError(
-                f"the chances add up to {text(whole)}, not 1; correct them, or divide "
-                "each by the total"
-            )
+    def __init__(self, mapping_or_pairs: Pairs):
+        self._chances = _read(mapping_or_pairs)
 
     @classmethod
-    def _of(cls, pairs: Iterable[tuple[Any, sympy.Expr]]) -> "Distribution":
-        """Make one from chances that are known to add up to 1."""
+    def _holding(cls, chances: Chances) -> "Distribution":
         made = cls.__new__(cls)
-        vars(made).update(_chances=_merged(pairs))
+        vars(made).update(_chances=chances)
         return made
+
+    # Pickles name these two.
+    @classmethod
+    def _of(cls, pairs: Iterable[tuple[Any, sympy.Expr]]) -> "Distribution":
+        return cls._holding(stated(pairs))
+
+    @classmethod
+    def _of_weights(cls, pairs: Iterable[tuple[Any, Whole]]) -> "Distribution":
+        weights = gathered(pair for pair in pairs if pair[1])
+        return cls._holding(ordered(weights, sum(weights.values())))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._chances, Weights):
+            weights = map(int, self._chances.weights)
+            return self._of_weights, (list(zip(self, weights, strict=True)),)
+        return self._of, (list(self.items()),)
+
+    def __repr__(self) -> str:
+        return f"Distribution({source(self)})"
 
     @classmethod
     def uniform(cls, outcomes: Iterable[Any]) -> "Distribution":
-        """Give each entry the same chance, so that a repeated outcome is that much likelier."""
-        if isinstance(outcomes, Mapping) or not isinstance(outcomes, Iterable):
-            raise ParameterError(f"outcomes must be a list or a range, not {brief(outcomes)}")
-        counts = Counter(map(plain, listed(outcomes, "outcomes")))
-        if not counts:
-            raise ParameterError("outcomes is empty; give at least one")
-        entries = counts.total()
-        shares = {count: sympy.Rational(count, entries) for count in set(counts.values())}
-        return cls._of((outcome, shares[count]) for outcome, count in counts.items())
+        """Give each entry the same chance, so that a repeated outcome is that much likelier.
 
-    def __getitem__(self, outcome: Any) -> sympy.Expr:
-        return self._chances[plain(outcome)]
+        >>> Distribution.uniform("aab")
+        Distribution({'a': '2/3', 'b': '1/3'})
+        """
+        return cls._holding(reading.read_entries(outcomes))
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._chances)
+    @classmethod
+    def from_weights(cls, mapping_or_pairs: Pairs) -> "Distribution":
+        """Divide each weight by the total. A negative one, or a total of 0, raises ParameterError.
 
-    def __len__(self) -> int:
-        return len(self._chances)
+        >>> Distribution.from_weights({"red": 18, "black": 18, "green": 1})["green"]
+        1/37
+        """
+        return cls._holding(reading.read_weights(mapping_or_pairs))
 
-    def __hash__(self) -> int:
-        return hash(frozenset(self._chances.items()))
+    @classmethod
+    def deal(cls, urn: Iterable[Any] | Mapping[Any, int], count: int) -> "Distribution":
+        """Draw ``count`` without replacement, from labels or from ``{label: how many}``.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (list(self._chances.items()),)
+        An outcome is the hand, as a sorted tuple. Labels that have no order keep the urn's. A hand
+        larger than the urn raises ParameterError, and too many hands TooLargeError.
 
-    def pmf(self, x: Any) -> sympy.Expr:
-        """Return the chance of the outcome ``x``, which is 0 if it cannot occur."""
-        if is_exact_key(x) and (x in self or not isinstance(x, str)) and self._has_exact_keys:
-            return self.get(x, sympy.S.Zero)
-        return self.probability(compared(x, self, operator.eq))
+        >>> Distribution.deal({"b": 1, "r": 3}, 2)
+        Distribution({('b', 'r'): '1/2', ('r', 'r'): '1/2'})
+        """
+        return cls._holding(reading.read_deal(urn, count))
 
-    @cached_property
-    def _has_exact_keys(self) -> bool:
-        return all(map(is_exact_key, self))
+    # With no self, Distribution.joint(d, e) and d.joint(e) are the same.
+    def joint(*distributions: Pairs) -> "Distribution":
+        """Return the distribution of the tuple of independent outcomes, one from each.
 
-    def cdf(self, x: Any) -> sympy.Expr:
-        """Return the chance of an outcome that is ``x`` or less."""
-        return self.probability(compared(x, self, operator.le))
-
-    def sf(self, x: Any) -> sympy.Expr:
-        """Return the chance of an outcome that is more than ``x``."""
-        test = compared(x, self, operator.le)
-        return self.probability(lambda outcome: not test(outcome))
-
-    def quantile(self, q: Number) -> Any:
-        """Return the smallest possible outcome whose ``cdf`` is at least ``q``."""
-        level = read_chance(q, "q")
-        try:
-            outcomes = sorted(self)
-            if not all(first < second for first, second in pairwise(outcomes)):
-                raise TypeError  # Sets sort without complaint.
-        except TypeError:
-            raise ParameterError(
-                "quantile needs outcomes that can be sorted; change them with .map(...) or "
-                "leave some out with .given(...)"
-            ) from None
-        chances = [self._chances[outcome] for outcome in outcomes]
-
-        def is_reached(last: int) -> bool:
-            sign = sign_of(total([*chances[: last + 1], -level]), "q")
-            if sign is None:
-                raise ParameterError("quantile needs numbers; put them in with .subs(...)")
-            return sign >= 0
-
-        return outcomes[bisect_left(range(len(outcomes) - 1), True, key=is_reached)]
-
-    def mean(self) -> sympy.Expr:
-        """Return the expected value."""
-        return self._expectation(lambda x: x, "the mean")
-
-    def variance(self) -> sympy.Expr:
-        """Return the expected square of the distance from the mean."""
-        mean = self._expectation(lambda x: x, "the variance")
-        return total([self.moment(2), times(sympy.S.NegativeOne, times(mean, mean))])
-
-    def moment(self, k: int) -> sympy.Expr:
-        """Return the expected ``k``-th power: the raw moment, not the central one."""
-        order = read_count(k, "k")
-        return self._expectation(lambda x: raised(x, order, len(self)), "a moment")
-
-    def pgf(self, z: Number) -> sympy.Expr:
-        """Return the generating function, the expected value of ``z**outcome``."""
-        base, terms = read_number(z, "z"), []
-        for outcome, chance in self._chances.items():
-            power = as_number(outcome, "pgf")
-            if not power.is_Integer:
-                raise ParameterError(f"pgf needs whole outcomes, and {brief(outcome)} is not")
-            terms.append(times(chance, raised(base, int(power), len(self))))
-        return total(terms) if base.is_Rational else sympy.Add(*terms)
-
-    def _expectation(self, function: Callable[[sympy.Expr], sympy.Expr], job: str) -> sympy.Expr:
-        pairs = self._chances.items()
-        return total([times(chance, function(as_number(x, job))) for x, chance in pairs])
-
-    def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
-        """Return the chance of an outcome for which ``predicate`` is true."""
-        return total(list(self._where(predicate).values()))
+        >>> Distribution.joint(Distribution.uniform("HT"), {1: "1/3", 2: "2/3"})["H", 2]
+        1/3
+        """
+        return Distribution._holding(combining.joint(list(map(_read, distributions))))
 
     def given(self, predicate: Callable[[Any], object]) -> "Distribution":
-        """Return the distribution on the condition that ``predicate`` is true."""
-        kept = self._where(predicate)
-        whole = total(list(kept.values()))
-        if whole.is_zero:
-            raise ParameterError("predicate is true of no possible outcome; widen the condition")
-        return self._of((outcome, divided(chance, whole)) for outcome, chance in kept.items())
+        """Return the distribution on the condition that ``predicate`` is true.
 
-    def _where(self, predicate: Callable[[Any], object]) -> dict[Any, sympy.Expr]:
-        require_function(predicate, "predicate")
-        return {outcome: chance for outcome, chance in self._chances.items() if predicate(outcome)}
+        A condition that never holds raises ParameterError.
+
+        >>> Distribution.uniform(range(1, 7)).given(lambda face: face > 4)
+        Distribution({5: '1/2', 6: '1/2'})
+        """
+        places = self._where(predicate)
+        if not places or (not self._chances.is_rational and self._chances.among(places).is_zero):
+            raise ParameterError("predicate is true of no possible outcome; widen the condition")
+        return self._holding(self._chances.restricted(places))
 
     def map(self, function: Callable[[Any], Any]) -> "Distribution":
-        """Return the distribution of ``function(outcome)``."""
+        """Return the distribution of ``function(outcome)``.
+
+        >>> Distribution.uniform(range(1, 7)).map(lambda face: face == 6)
+        Distribution({False: '5/6', True: '1/6'})
+        """
         require_function(function, "function")
-        return self._of((plain(function(x)), chance) for x, chance in self._chances.items())
+        return self._holding(self._chances.renamed([plain(function(x)) for x in self]))
+
+    def bind(self, function: Callable[[Any], Pairs]) -> "Distribution":
+        """Return the distribution of a second stage, whose chances are ``function(outcome)``.
+
+        The function returns a distribution, a mapping or pairs; all else raises ParameterError.
+
+        >>> Distribution.uniform([1, 2]).bind(lambda sides: Distribution.uniform(range(sides)))
+        Distribution({0: '3/4', 1: '1/4'})
+        """
+        require_function(function, "function")
+
+        def following(outcome: Any) -> Chances:
+            returned = function(outcome)
+            try:
+                return _read(returned)
+            except ParameterError as error:
+                raise ParameterError(f"after the outcome {brief(outcome)}, {error}") from None
+
+        return self._holding(combining.mixture(self._chances, map(following, self)))
+
+    def sum_of(
+        self, count: "int | Distribution", *, highest: int | None = None, lowest: int | None = None
+    ) -> "Distribution":
+        """Return the distribution of the sum of ``count`` independent copies.
+
+        With ``highest`` or ``lowest``, only that many are added. To keep more than a fixed count
+        raises ParameterError; where a random count falls short, all are kept.
+
+        >>> die = Distribution.uniform(range(1, 7))
+        >>> die.sum_of(3).pmf(18), die.sum_of(4, highest=3).pmf(18), die.sum_of(die).mean()
+        (1/216, 7/432, 49/4)
+        """
+        is_random = isinstance(count, Mapping)
+        counts = _read(count) if is_random else sums.certain(count)
+        counts = counts.renamed([reading.read_rolls(number) for number in counts.outcomes])
+        if highest is None and lowest is None:
+            return self._holding(sums.repeated(self._chances, counts))
+        if highest is not None and lowest is not None:
+            raise ParameterError("give highest or lowest, not both")
+        name, given = ("highest", highest) if lowest is None else ("lowest", lowest)
+        kept = read_count(given, name)
+        if not is_random and kept > counts.outcomes[0]:
+            raise ParameterError(
+                f"{name} is {brief(kept)}, more than the count of {brief(count)}; are they swapped?"
+            )
+        return self._holding(sums.best_of(self._chances, counts, kept, highest=lowest is None))
+
+    def __add__(self, other: "Distribution | Number") -> "Distribution":
+        return self._holding(sums.added(self._chances, _operand(other)))
+
+    def __mul__(self, other: "Distribution | Number") -> "Distribution":
+        return self._holding(sums.multiplied(self._chances, _operand(other)))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Distribution":
+        return self * -1
+
+    def __sub__(self, other: "Distribution | Number") -> "Distribution":
+        return self + -self._holding(_operand(other))
+
+    def __rsub__(self, other: Number) -> "Distribution":
+        return -self + other
 
     def subs(self, *substitution: Any) -> "Distribution":
-        """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``."""
-        put = read_substitution(substitution, _expressions_in(tuple(self._chances.items())))
+        """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``.
+
+        A float means the decimal typed. Values that leave no distribution raise ParameterError.
+
+        >>> Distribution({0: "1 - p", 1: "p"}).subs("p", 0.6)
+        Distribution({0: '2/5', 1: '3/5'})
+        """
+        put = read_substitution(substitution, _expressions_in(tuple(self.items())))
 
         def put_in(value: Any) -> Any:
             if type(value) is tuple:
                 return tuple(map(put_in, value))
             return put(value) if isinstance(value, sympy.Expr) else value
 
-        return Distribution(map(put_in, self._chances.items()))
-
-    def __repr__(self) -> str:
-        return f"Distribution({source(self._chances)})"
-
-    def _latex_block(self) -> str:
-        return latex_block(table_of(self))
-
-    def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {table_of(self, _SHOWN_ROWS).array()}$"
+        return Distribution(map(put_in, self.items()))
 
 
 def trusted(pairs: Iterable[tuple[Any, sympy.Expr]]) -> Distribution:
@@ -208,18 +214,19 @@ def trusted(pairs: Iterable[tuple[Any, sympy.Expr]]) -> Distribution:
     return Distribution._of(pairs)  # noqa: SLF001
 
 
-def table_of(
-    chances: Distribution, most_rows: int | None = None, digits: int = _SHOWN_DIGITS
-) -> Table:
-    has_decimals = not any(chance.free_symbols for chance in chances.values())
-    header = ["outcome", "probability", *["decimal"] * has_decimals]
-    rows: list[list[Cell]] = [
-        [label(outcome), chance, *([decimal(chance, digits)] if has_decimals else [])]
-        for outcome, chance in islice(chances.items(), most_rows)
-    ]
-    if len(rows) < len(chances):
-        rows.append(["...", f"({len(chances) - len(rows):,} rows omitted)", ""][: len(header)])
-    return Table(header, rows)
+def weighted(pairs: Iterable[tuple[Any, Whole]]) -> Distribution:
+    """Make a distribution from plain outcomes and whole weights, with no gcd for each."""
+    return Distribution._of_weights(pairs)  # noqa: SLF001
+
+
+def _read(given: Any) -> Chances:
+    return chances_of(given) if isinstance(given, Distribution) else reading.read_chances(given)
+
+
+def _operand(other: Any) -> Chances:
+    if isinstance(other, Distribution):
+        return chances_of(other)
+    return sums.certain(reading.read_operand(other))
 
 
 def _expressions_in(value: Any) -> Iterator[sympy.Expr]:
@@ -228,11 +235,3 @@ def _expressions_in(value: Any) -> Iterator[sympy.Expr]:
     elif type(value) is tuple:
         for part in value:
             yield from _expressions_in(part)
-
-
-def _merged(pairs: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:
-    parts: dict[Any, list[sympy.Expr]] = {}
-    for outcome, chance in pairs:
-        parts.setdefault(outcome, []).append(chance)
-    chances = ((outcome, total(parts[outcome])) for outcome in in_order(parts))
-    return {outcome: chance for outcome, chance in chances if chance is not sympy.S.Zero}

@@ -5,6 +5,7 @@ import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from decimal import Decimal
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -88,9 +89,20 @@ def as_number(outcome: Any, job: str) -> sympy.Expr:
     return read_number(int(outcome) if isinstance(outcome, bool) else outcome, "an outcome")
 
 
+def exact(outcome: Any, job: str) -> Any:
+    """Return an outcome to compute with: an int, a Fraction, or else a SymPy expression."""
+    if type(outcome) is int:
+        return outcome
+    if type(outcome) is Fraction:
+        return outcome.numerator if outcome.denominator == 1 else outcome
+    return native(as_number(outcome, job))
+
+
 def in_order(outcomes: Iterable[Any]) -> list[Any]:
     """Return the outcomes sorted, with None last; as they came, if they have no order."""
     given = list(outcomes)
+    with suppress(TypeError):
+        return sorted(given)
     with suppress(TypeError):
         return sorted(given, key=lambda outcome: (outcome is None, outcome))
     return given

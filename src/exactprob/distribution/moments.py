@@ -1,0 +1,63 @@
+"""Expected powers."""
+
+import math
+from fractions import Fraction
+
+import sympy
+from flint import fmpz
+
+from exactprob import limits
+from exactprob.distribution.chances import Chances
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.outcomes import as_number, exact
+from exactprob.numbers.writing import rational
+from exactprob.symbolic.fields import raised, times, total
+
+# Python's integers are the faster up to about this length. SymPy looks for square factors under a
+# root, which is quick up to about the same.
+_SHORT_BITS = 2000
+
+
+def moment(chances: Chances, order: int, job: str) -> sympy.Expr:
+    values = chances.outcomes
+    kinds = set(map(type, values))
+    if not kinds <= {int, Fraction}:
+        values = [exact(outcome, job) for outcome in values]
+        kinds = set(map(type, values))
+    if not (chances.is_rational and kinds <= {int, Fraction}):
+        powers = (raised(as_number(x, job), order, len(values)) for x in values)
+        return total(list(map(times, chances.expressions(), powers)))
+    if kinds == {int}:
+        return chances.average(_powers(list(values), order), None)
+    tops, bottoms = [x.numerator for x in values], [x.denominator for x in values]
+    return chances.average(_powers(tops, order), _powers(bottoms, order))
+
+
+def _powers(values: list[int], order: int) -> list[int] | list[fmpz]:
+    if order == 1:
+        return values
+    bits = limits.capped(order) * math.log2(max(max(values), -min(values), 1))
+    if bits <= _SHORT_BITS:
+        return [value**order for value in values]
+    seconds = len(values) * limits.multiplication(bits) + limits.gcd(bits)
+    limits.require(limits.Cost(seconds, len(values) * bits / 2), "the power")
+    return [fmpz(value) ** order for value in values]
+
+
+def generating_function(chances: Chances, z: sympy.Expr) -> sympy.Expr:
+    terms = []
+    for outcome, chance in zip(chances.outcomes, chances.expressions(), strict=True):
+        power = as_number(outcome, "pgf")
+        if not power.is_Integer:
+            raise ParameterError(f"pgf needs whole outcomes, and {brief(outcome)} is not")
+        terms.append(times(chance, raised(z, int(power), len(chances.outcomes))))
+    return total(terms) if z.is_Rational else sympy.Add(*terms)
+
+
+def square_root(value: sympy.Expr) -> sympy.Expr:
+    if not value.is_Rational or max(value.p, value.q).bit_length() <= _SHORT_BITS:
+        return sympy.sqrt(value)
+    (top, top_rest), (bottom, bottom_rest) = fmpz(value.p).sqrtrem(), fmpz(value.q).sqrtrem()
+    if top_rest or bottom_rest:
+        return sympy.Pow(value, sympy.S.Half, evaluate=False)
+    return rational((int(top), int(bottom)))

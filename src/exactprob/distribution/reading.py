@@ -1,0 +1,110 @@
+"""What users give to make a distribution, checked."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy
+
+from exactprob.distribution.chances import Chances, gathered, ordered, over_one_denominator, stated
+from exactprob.errors import ParameterError, brief
+from exactprob.kernels.hands import hands
+from exactprob.numbers.outcomes import exact, in_order, is_number, listed, pairs_of, plain
+from exactprob.numbers.reading import read_count, read_number, sign_of
+from exactprob.rendering.text import text
+from exactprob.symbolic.fields import divided, read_settled_chance, total
+
+
+def read_chances(source: Any) -> Chances:
+    chances = stated(
+        (plain(outcome), _read_chance(chance, outcome))
+        for outcome, chance in pairs_of(source, "a distribution")
+    )
+    whole = chances.among(range(len(chances.outcomes)))
+    if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
+        raise ParameterError(
+            f"the chances add up to {text(whole)}, not 1; correct them, or use "
+            "Distribution.from_weights to divide each by the total"
+        )
+    return chances
+
+
+def _read_chance(chance: Any, outcome: Any) -> sympy.Expr:
+    try:
+        return read_settled_chance(chance, "a chance")
+    except ParameterError:  # To name every outcome beforehand would take most of the time.
+        return read_settled_chance(chance, f"the chance of {brief(outcome)}")
+
+
+def read_weights(source: Any) -> Chances:
+    outcomes, weights = [], []
+    for outcome, weight in pairs_of(source, "the weights"):
+        outcomes.append(plain(outcome))
+        weights.append(_read_weight(weight, outcome))
+    if not all(type(weight) is int for weight in weights):
+        weights = list(map(sympy.S, weights))
+        if all(weight.is_Rational for weight in weights):
+            weights, _ = over_one_denominator(weights)
+    is_whole = not any(isinstance(weight, sympy.Expr) for weight in weights)
+    whole = sum(weights) if is_whole else total(weights)
+    if whole == 0:
+        raise ParameterError("the weights add up to 0; give at least one that is positive")
+    pairs = zip(outcomes, weights, strict=True)
+    if is_whole:
+        return ordered(gathered(pair for pair in pairs if pair[1]), whole)
+    return read_chances([(outcome, divided(weight, whole)) for outcome, weight in pairs])
+
+
+def _read_weight(given: Any, outcome: Any) -> int | sympy.Expr:
+    if type(given) is int and given >= 0:
+        return given
+    name = f"the weight of {brief(outcome)}"
+    weight = read_number(given, name)
+    if sign_of(weight, name) == -1:
+        raise ParameterError(f"{name} must be 0 or more, not {brief(given)}")
+    return weight
+
+
+def read_entries(outcomes: Any) -> Chances:
+    if isinstance(outcomes, Mapping) or not isinstance(outcomes, Iterable):
+        raise ParameterError(f"outcomes must be a list or a range, not {brief(outcomes)}")
+    entries = listed(outcomes, "outcomes")
+    if not entries:
+        raise ParameterError("outcomes is empty; give at least one")
+    return ordered(gathered((plain(entry), 1) for entry in entries), len(entries))
+
+
+def read_deal(urn: Any, count: Any) -> Chances:
+    if isinstance(urn, Mapping):
+        held = gathered(
+            (plain(label), read_count(number, f"the count of {brief(label)}"))
+            for label, number in urn.items()
+        )
+    elif isinstance(urn, Iterable):
+        held = Counter(map(plain, listed(urn, "urn")))
+    else:
+        raise ParameterError(f"urn must be a list of labels or {{label: count}}, not {brief(urn)}")
+    size, most = read_count(count, "count"), sum(held.values())
+    if size > most:
+        raise ParameterError(
+            f"a hand of {brief(size)} is larger than the urn, which holds {brief(most)}; deal fewer"
+        )
+    labels = in_order(label for label, number in held.items() if number)
+    ways = hands(labels, [held[label] for label in labels], size)
+    return ordered(ways, sum(ways.values()))
+
+
+def read_operand(value: Any) -> Any:
+    """Read the number in ``d + 3`` or ``d * "1/2"``. A word is not taken for a symbol."""
+    if is_number(value):
+        return exact(value, "arithmetic")
+    if isinstance(value, str) and (number := read_number(value, "the other side")).is_number:
+        return exact(number, "arithmetic")
+    raise ParameterError(
+        f"arithmetic on a distribution needs a number or another Distribution, not {brief(value)}"
+    )
+
+
+def read_rolls(count: Any) -> int:
+    """Read how many copies to add. True and False count as 1 and 0, as they do in a sum."""
+    return read_count(int(count) if isinstance(count, bool) else count, "count")

@@ -1,0 +1,119 @@
+"""Sums of independent outcomes, as products of their generating polynomials."""
+
+import operator
+from collections.abc import Sequence
+from functools import cmp_to_key
+from typing import Any
+
+from exactprob import limits
+from exactprob.distribution.chances import Chances, Weights
+from exactprob.distribution.combining import mixture, paired
+from exactprob.distribution.lattice import Lattice
+from exactprob.distribution.rings import Part, Ring
+from exactprob.errors import ParameterError, brief
+from exactprob.kernels import dice
+from exactprob.kernels.generating import Weight
+from exactprob.numbers.outcomes import as_number, exact
+from exactprob.numbers.reading import sign_of
+
+# Up to this many pairs of outcomes, a plain loop is done before the polynomials are set up.
+_FEW_PAIRS = 200
+_JOB = "a sum"
+
+
+def certain(outcome: Any) -> Chances:
+    return Weights([outcome], [1], 1)
+
+
+def _numbers(chances: Chances) -> Chances:
+    """Return the same chances with exact outcomes, among which 0.1 and 1/10 are one."""
+    if {int}.issuperset(map(type, chances.outcomes)):
+        return chances
+    return chances.renamed([exact(outcome, _JOB) for outcome in chances.outcomes])
+
+
+def _read_off(
+    ring: Ring, lattice: Lattice, terms: dict[int, Weight], denominator: Weight
+) -> Chances:
+    weights = dict(zip(lattice.outcomes(terms), terms.values(), strict=True))
+    return ring.chances(weights, denominator)
+
+
+def added(first: Chances, second: Chances) -> Chances:
+    if len(second.outcomes) == 1 and isinstance(first, Weights):
+        shift = second.outcomes[0]
+        if type(shift) is int and {int}.issuperset(map(type, first.outcomes)):
+            return Weights([x + shift for x in first.outcomes], first.weights, first.denominator)
+    lengths = len(first.outcomes), len(second.outcomes)
+    if 1 in lengths or lengths[0] * lengths[1] <= _FEW_PAIRS:
+        return paired(first, second, operator.add, _JOB)
+    ring = Ring([_numbers(first), _numbers(second)])
+    left, right = ring.parts
+    lattice = Lattice([left.outcomes, right.outcomes])
+    plan = dice.pair(*map(dice.Die, lattice.exponents, [left.weights, right.weights]))
+    ring.require(plan.outcomes, plan.size, plan.seconds, "the sum")
+    return _read_off(ring, lattice, plan.run(), left.denominator * right.denominator)
+
+
+def multiplied(first: Chances, second: Chances) -> Chances:
+    return paired(first, second, operator.mul, "a product")
+
+
+def repeated(chances: Chances, counts: Chances) -> Chances:
+    """Return the chances of the sum of as many copies as ``counts`` says."""
+    chances, most = _numbers(chances), counts.outcomes[-1]
+    if len(chances.outcomes) == 1 or most == 0:
+        return multiplied(counts, certain(chances.outcomes[0]))
+    ring = Ring([chances, counts])
+    faces, rolls = ring.parts
+    # Where the count varies, a die that is not rolled shows 0.
+    blank = [0] if len(rolls.outcomes) > 1 else []
+    lattice = Lattice([[*faces.outcomes, *blank]], most)
+    (exponents,) = lattice.exponents
+    die = dice.Die(exponents[: len(faces.outcomes)], faces.weights)
+    plan = dice.powers(die, dice.Die(rolls.outcomes, rolls.weights), exponents[-1])
+    ring.require(plan.outcomes, plan.size, plan.seconds, "the sum")
+    return _read_off(ring, lattice, plan.run(), faces.denominator**most * rolls.denominator)
+
+
+def best_of(chances: Chances, counts: Chances, kept: int, *, highest: bool) -> Chances:
+    """Return the chances of the sum of the highest or lowest copies; of all, if they are fewer."""
+    chances = _numbers(chances)
+    ring = Ring([chances])
+    faces = _ranked(ring.parts[0], highest)
+
+    def best(count: int) -> Chances:
+        if kept == 0 or kept >= count or len(faces.outcomes) == 1:
+            return repeated(chances, certain(min(kept, count)))
+        lattice = Lattice([faces.outcomes], kept)
+        plan = dice.first_of(dice.Die(lattice.exponents[0], faces.weights), count, kept)
+        copies = limits.capped(sum(counts.outcomes)) / limits.capped(counts.outcomes[-1])
+        ring.require(copies * plan.outcomes, plan.size, copies * plan.seconds, "the sum")
+        return _read_off(ring, lattice, plan.run(), faces.denominator**count)
+
+    # The largest count goes first, so that a refusal comes at once.
+    parts = [best(count) for count in reversed(counts.outcomes)]
+    return parts[0] if len(parts) == 1 else mixture(counts, reversed(parts))
+
+
+def _ranked(part: Part, highest: bool) -> Part:
+    """Put first the outcomes that are kept first."""
+
+    def order(first: int, second: int) -> int:
+        x, y = part.outcomes[first], part.outcomes[second]
+        if isinstance(x, int) and isinstance(y, int):
+            return x - y
+        sign = sign_of(as_number(x, _JOB) - as_number(y, _JOB), "the order of the outcomes")
+        if sign is None:
+            raise ParameterError(
+                f"it is not known which of {brief(x)} and {brief(y)} is higher; "
+                "put numbers in with .subs(...)"
+            )
+        return sign
+
+    places: Sequence[int] = sorted(
+        range(len(part.outcomes)), key=cmp_to_key(order), reverse=highest
+    )
+    return Part(
+        [part.outcomes[i] for i in places], [part.weights[i] for i in places], part.denominator
+    )

@@ -1,0 +1,166 @@
+"""Sums of dice. Exponents add when polynomials multiply, so a sum of dice is a product."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from flint import fmpz, fmpz_mpoly
+
+from exactprob.kernels.generating import Dense, Size, Sparse, Weight, most_sums, size_of
+from exactprob.kernels.trees import homogeneous
+from exactprob.limits import capped, multiplication
+from exactprob.limits.units import BIT, STEP
+
+# An empty place in a dense polynomial costs about a word, and a term of a sparse product about
+# half a step. Dense ones are used while at least one place in _EMPTIEST may be filled.
+_WORD_BITS = 64
+_TERM_SECONDS = STEP / 2
+_EMPTIEST = 8
+
+
+class Die(NamedTuple):
+    """Distinct whole faces, from 0 up but in any order, and their weights."""
+
+    faces: Sequence[int]
+    weights: Sequence[Weight]
+
+
+class Plan(NamedTuple):
+    """Bounds on a sum, and the function that gives its {face: weight}."""
+
+    outcomes: float
+    size: Size
+    seconds: float
+    run: Callable[[], dict[int, Weight]]
+
+
+def _is_dense(die: Die, highest: int, outcomes: float) -> bool:
+    return not isinstance(die.weights[0], fmpz_mpoly) and highest < _EMPTIEST * outcomes
+
+
+def _dense_product(highest: int, size: Size) -> float:
+    return multiplication(capped(highest + 1) * (size.bits + _WORD_BITS))
+
+
+def _sparse_product(pairs: float, size: Size) -> float:
+    return pairs * (_TERM_SECONDS + multiplication(size.term_bits / 2) - STEP)
+
+
+def _terms(die: Die) -> int:
+    return sum(len(weight) if isinstance(weight, fmpz_mpoly) else 1 for weight in die.weights)
+
+
+def pair(first: Die, second: Die) -> Plan:
+    """Plan the sum of two dice."""
+    highest = max(first.faces) + max(second.faces)
+    outcomes = capped(min(highest + 1, len(first.faces) * len(second.faces)))
+    size = size_of([(first.weights, 1), (second.weights, 1)])
+    if is_dense := _is_dense(first, highest, outcomes):
+        seconds = _dense_product(highest, size)
+    else:
+        outcomes = min(outcomes, most_sums([*first.faces, *second.faces], 2))
+        seconds = _sparse_product(_terms(first) * _terms(second), size)
+    ring = Dense() if is_dense else Sparse(first.weights[0])
+
+    def run() -> dict[int, Weight]:
+        return ring.terms(ring.polynomial(*first) * ring.polynomial(*second))
+
+    return Plan(outcomes, size, seconds, run)
+
+
+def powers(die: Die, counts: Die, blank: int) -> Plan:
+    """Plan the sum of a random number of dice. The counts rise.
+
+    Each sum is filled up to the highest count with dice that always show ``blank``.
+    """
+    most = counts.faces[-1]
+    highest = most * max(blank, *die.faces)
+    outcomes = min(
+        most_sums([*die.faces, blank], most), len(counts.faces) * most_sums(die.faces, most)
+    )
+    size = size_of([(die.weights, most), (counts.weights, 1)])
+    if is_dense := _is_dense(die, highest, outcomes):
+        seconds = _dense_product(highest, size) * math.log2(2 * len(counts.faces))
+    else:
+        # FLINT finds each term of a power from those before it, with one pass over the die.
+        passes = outcomes * size.terms * _terms(die) * len(counts.faces)
+        seconds = passes * (_TERM_SECONDS + 4 * BIT * size.term_bits)
+    ring = Dense() if is_dense else Sparse(die.weights[0])
+
+    def run() -> dict[int, Weight]:
+        rolled, idle = ring.polynomial(*die), ring.polynomial([blank], [sum(die.weights)])
+        weights = [ring.polynomial([0], [weight]) for weight in counts.weights]
+
+        def mixed(low: int, high: int) -> Any:
+            """Return the sum over these counts, less the dice that all of them roll or leave."""
+            if low == high:
+                return weights[low]
+            middle = (low + high) // 2 + 1
+            fewer = mixed(low, middle - 1) * idle ** (counts.faces[high] - counts.faces[middle - 1])
+            return fewer + mixed(middle, high) * rolled ** (
+                counts.faces[middle] - counts.faces[low]
+            )
+
+        if is_dense:
+            return ring.terms(mixed(0, len(weights) - 1) * rolled ** counts.faces[0])
+        parts = zip(counts.faces, weights, strict=True)
+        return ring.terms(sum(rolled**n * (idle ** (most - n) * weight) for n, weight in parts))
+
+    return Plan(outcomes, size, seconds, run)
+
+
+def first_of(die: Die, count: int, kept: int) -> Plan:
+    """Plan the sum of the ``kept`` of ``count`` dice whose faces come first, for 0 < kept < count.
+
+    Let the last die that is kept show t, with a < kept dice before it. Those show any earlier
+    faces, and the other kept - a show t. So each t gives a polynomial, of degree under ``kept``,
+    in the generating polynomial of the earlier faces.
+    """
+    highest, outcomes = kept * max(die.faces), most_sums(die.faces, kept)
+    size = size_of([(die.weights, count)])
+    is_dense = _is_dense(die, highest, outcomes)
+    if kept == 1:
+        each_face = 2 * size.product_seconds
+    elif is_dense:
+        each_face = _dense_product(highest, size) * math.log2(kept) / 2
+    else:
+        each_face = _sparse_product(outcomes * size.terms * min(_terms(die), kept**2) * kept, size)
+    seconds = len(die.faces) * (each_face + capped(kept) * 4 * size.product_seconds)
+    ring = Dense() if is_dense else Sparse(die.weights[0])
+
+    def run() -> dict[int, Weight]:
+        zero = die.weights[0] * fmpz(0)
+        onward = list(accumulate(reversed(die.weights), initial=zero))[::-1]
+        if kept == 1:
+            steps = pairwise(weight**count for weight in onward)
+            return {
+                face: all_ - later for face, (all_, later) in zip(die.faces, steps, strict=True)
+            }
+        total = earlier = ring.polynomial([0], [zero])
+        for face, weight, later in zip(die.faces, die.weights, onward[1:], strict=True):
+            ways = [ring.polynomial([0], [way]) for way in _ways(weight, later, count, kept)]
+            shown = ring.polynomial([face], [zero + 1])
+            total = total + homogeneous(ways, shown, earlier) * shown
+            earlier = earlier + ring.polynomial([face], [weight])
+        return ring.terms(total)
+
+    return Plan(outcomes, size, seconds, run)
+
+
+def _ways(tied: Weight, later: Weight, count: int, kept: int) -> list[Weight]:
+    """Return, for a = 0, ..., kept - 1, the weight of all but the a dice that come before a face.
+
+    Of those n = count - a, each shows that face or a later one, and at most count - kept a later
+    one. One more die can show either, unless it is the one too many that shows a later face.
+    """
+    dropped = count - kept
+    allowed, spoiled = (tied + later) ** dropped, later ** (dropped + 1)
+    places = math.comb(count, kept)
+    ways = []
+    for n in range(dropped, count):
+        allowed = allowed * (tied + later) - spoiled
+        spoiled = spoiled * tied * (n + 1) // (n + 1 - dropped)
+        places = places * (count - n) // (n + 1)
+        ways.append(allowed * places)
+    return ways[::-1]
