@@ -12,6 +12,7 @@ from exactprob.kernels.hands import hands
 from exactprob.numbers.outcomes import exact, in_order, is_number, listed, pairs_of, plain
 from exactprob.numbers.reading import read_count, read_number, sign_of
 from exactprob.rendering.text import text
+from exactprob.symbolic.feasibility import require_feasible
 from exactprob.symbolic.fields import divided, read_settled_chance, total
 
 
@@ -26,6 +27,8 @@ def read_chances(source: Any) -> Chances:
             f"the chances add up to {text(whole)}, not 1; correct them, or use "
             "Distribution.from_weights to divide each by the total"
         )
+    if not chances.is_rational:
+        require_feasible(chances.expressions(), "the chances")
     return chances
 
 
@@ -37,7 +40,8 @@ def _read_chance(chance: Any, outcome: Any) -> sympy.Expr:
 
 
 def read_weights(source: Any) -> Chances:
-    outcomes, weights = [], []
+    outcomes = []
+    weights: list[Any] = []
     for outcome, weight in pairs_of(source, "the weights"):
         outcomes.append(plain(outcome))
         weights.append(_read_weight(weight, outcome))
