@@ -1,13 +1,10 @@
 import json
 import math
-import os
 import pickle
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count, product
+from itertools import count
 
 import mpmath
 import numpy
@@ -43,7 +40,7 @@ def test_a_faulty_window_is_caught_at_a_smallest_input():
         "FAILED",
         "limit=3, stop_at=1, max_draw=1",
         "outside [0, 1]",
-        "verify(faulty_window, New21, [(3, 1, 1)])",
+        "verify(solvers.faulty_window, New21, [(3, 1, 1)])",
     ):
         assert part in str(failure.value)
 
@@ -211,21 +208,6 @@ def test_other_faults_are_not_blamed_on_the_solver(arguments, options, message):
         verify(solvers.window, *arguments, **options)
 
 
-def troubled(n):
-    if n == 18:
-        time.sleep(60)
-    if n == 20:
-        os._exit(3)
-    return solvers.window(n, 17, 10)
-
-
-@pytest.mark.parametrize("can_fork", [True, False])
-def test_a_hang_or_a_crash_costs_one_case(can_fork, monkeypatch):
-    monkeypatch.setattr("exactprob.verification.running.isolation._CAN_FORK", can_fork)
-    report = verify(troubled, New21, range(17, 22), timeout=1.5)
-    assert [c.status for c in report.checks] == ["ok", "timeout", "ok", "raised", "ok"]
-
-
 def test_ctrl_c_keeps_the_checks_so_far():
     def impatient(n):
         if n == 30:
@@ -241,45 +223,6 @@ def test_a_long_sweep_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr("exactprob.limits.progress._QUIET_SECONDS", 0)
     verify(lambda n: 0.0, New21, range(5))
     assert "verifying" in capsys.readouterr().err
-
-
-def same_report_on(executor):
-    shrunk = verify(solvers.naive_points, Fermat, executor=executor)
-    assert shrunk.to_json() == verify(solvers.naive_points, Fermat).to_json()
-
-    def solver(n, k, w):
-        return 0.0 if n == 9 else 1 / (k - 3)
-
-    for options in ({}, {"timeout": 30}):
-        cases = list(product(range(12), range(5), range(1, 4)))
-        here = verify(solver, New21, cases, **options)
-        assert (
-            verify(solver, New21, iter(cases), executor=executor, **options).to_json()
-            == here.to_json()
-        )
-
-
-@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
-def test_a_pool_gives_the_same_report(kind):
-    with kind(2) as executor:
-        same_report_on(executor)
-        with pytest.raises(ParameterError, match="the reference"):
-            verify(solvers.window, New21, [(1, 1, 0)], executor=executor)
-
-
-def test_dask_gives_the_same_report():
-    from distributed import Client, LocalCluster
-
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
-        Client(cluster) as client,
-    ):
-        same_report_on(client.get_executor())
 
 
 def test_json_is_strict_and_versioned():

@@ -53,6 +53,12 @@ class Parameter:
     is_labels: bool = False
     """Labels, which are never read as numbers."""
 
+    is_optional: bool = False
+    """It may be None, which is typed as ``none``. The class takes it by name alone."""
+
+    first_text: str | None = None
+    """What an explorer's text box holds at first, where a slider will not do."""
+
     @property
     def is_float(self) -> bool:
         """Whether a solver holds it, or each of its items, in floating point."""
@@ -94,6 +100,12 @@ class Interface:
     def answer(self, arguments: Mapping[str, Any]) -> Any:
         """Return the problem, or the function's exact value, for these arguments by name."""
         return self.load()(**arguments)
+
+    def make(self, problem_class: Any, case: tuple[Any, ...]) -> Any:
+        """Return the problem whose parameters have these values, in order."""
+        pairs = zip(self.parameters, case, strict=False)
+        named = {p.name: value for p, value in pairs if p.is_optional or p.keyword_only}
+        return problem_class(*case[: len(case) - len(named)], **named)
 
     def cases(self) -> Iterable[tuple[Any, ...]]:
         """Return arguments on which to verify a solver. A prefix of each may be used instead."""

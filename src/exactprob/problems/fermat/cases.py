@@ -1,4 +1,4 @@
-"""Inputs (a, b, target, p) on which to verify a solver of the problem of points."""
+"""Inputs (a, b, target, p, draw) on which to verify a solver of the problem of points."""
 
 import random
 from collections.abc import Iterator
@@ -13,7 +13,20 @@ _NEEDS = [(29, 29), (35, 35), (86, 86), (87, 86), (515, 515), (516, 516), (900, 
 _NEEDS += [(1022, 1), (1074, 1), (1100, 1), (1, 1100), (1, 54), (1732, 1732)]
 
 
-def cases() -> Iterator[tuple[int, int, int, float]]:
+# Chances (p, draw): a fair match, one that Pascal cannot win, and draws rare or nearly certain.
+_DRAWN = [(0.25, 0.5), (0.5, 0.25), (0.625, 0.375), (0.0, 0.5), (0.6, 0.3), (0.5, 2**-10)]
+_DRAWN += [(2**-10, 1 - 2**-8)]
+
+
+def cases() -> Iterator[tuple[int, int, int, float, float]]:
+    yield from ((*case, 0.0) for case in _without_draws())
+    for target, (p, draw) in product((1, 2, 3, 5), _DRAWN):
+        yield from ((a, b, target, p, draw) for a, b in product(range(target), repeat=2))
+    yield 0, 0, 516, 0.5, 0.25
+    yield 0, 0, 100, 0.3, 0.4
+
+
+def _without_draws() -> Iterator[tuple[int, int, int, float]]:
     for target, p in product((1, 2, 3, 4, 5, 10), _CHANCES):
         for a, b in product(range(target + 1), repeat=2):
             if min(a, b) < target:

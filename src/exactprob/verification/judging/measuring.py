@@ -46,9 +46,9 @@ def measure(inputs: tuple[Any, ...], result: Result, truth: Truth, tolerance: To
         expected, verdict = _settle(result, real, top if truth.is_probability else None, tolerance)
     value, note = result.value, result.note
     is_outside = result.failure is None and (value > top or (value < 0 and not tolerance.log))
-    if is_outside and (
-        truth.is_probability or (expected <= top and (tolerance.log or expected >= 0))
-    ):
+    if is_outside and truth.is_probability is None:  # Then it may be one, if it is in range.
+        is_outside = bool(expected <= top and (tolerance.log or expected >= 0))
+    if is_outside and truth.is_probability is not False:
         note = OUTSIDE
     return Check(inputs, value, expected, verdict.ulps, verdict.status, note)
 

@@ -23,23 +23,21 @@ def as_quantile(
 ) -> Check:
     """Revise a check that was measured as a real number. ``quantile`` is exact at any level."""
     computed = check.computed
-    if not math.isfinite(check.ulps):
-        return replace(check, note="") if check.status != "nan" and computed is not None else check
-    if _is_between(computed, [check.expected], dtype):
-        return replace(check, status="ok", note="")
+    if not (math.isfinite(check.ulps) and check.expected.is_finite):
+        return check
+    if computed == int(computed) and _is_between(computed, [check.expected], dtype):
+        return replace(check, status="ok")
     if 0 < level < 1 and computed == int(computed):
         # The slack never reaches 0 or 1, where the quantile leaps to the end of the support.
         spacing = Fraction(dtype.spacing(float(level)))
         slack = min(_ROUNDING_ULPS * spacing, level / 2, (1 - level) / 2)
         if _is_between(computed, [quantile(level - slack), quantile(level + slack)], dtype):
             return replace(check, status="ok", ulps=0.0, note=NEAR_A_STEP)
-    return replace(check, status="wrong", note="")
+    return replace(check, status="wrong")
 
 
 def _is_between(computed: Any, ends: list[sympy.Expr], dtype: FloatFormat) -> bool:
     low, high = min(ends), max(ends)
-    if not low.is_finite:
-        return bool(computed == float(low))
     if isinstance(computed, float):  # It cannot hold every large whole number.
         return bool(dtype.nearest(float(low)) <= computed <= dtype.nearest(float(high)))
     return bool(int(low) <= computed <= int(high))

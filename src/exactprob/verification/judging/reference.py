@@ -19,9 +19,8 @@ from exactprob.verification.judging.quantiles import as_quantile
 from exactprob.verification.judging.result import Result, result_of
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.judging.truth import truth_of
-from exactprob.verification.laws.interfaces import QUANTILES, LawInterface
+from exactprob.verification.laws.interfaces import LOGS, QUANTILES, LawInterface
 
-_LOGS = ("logpmf", "logpdf", "logcdf", "logsf")
 _CHANCES = ("pmf", "cdf", "sf", "logpmf", "logcdf", "logsf")
 
 
@@ -32,6 +31,16 @@ class Reference:
 
     kind: str = ""
     """For a function of a law, its name, such as "cdf"."""
+
+    @classmethod
+    def of(
+        cls, answer: Callable[..., Any], interface: Interface | None, tolerance: Tolerance
+    ) -> "Reference":
+        kind = interface.function if isinstance(interface, LawInterface) else ""
+        if tolerance.log and kind in (*LOGS, *QUANTILES):
+            what = "is a log already" if kind in LOGS else "gives whole numbers"
+            raise ParameterError(f"log does not go with {kind}, which {what}; leave it out")
+        return cls(answer, kind)
 
     def judge(
         self,
@@ -47,9 +56,7 @@ class Reference:
         truth = truth_of(answer)
         if not self.kind:
             return measure(inputs, result, truth, tolerance)
-        if tolerance.log and self.kind in (*_LOGS, *QUANTILES):
-            raise ParameterError(f"log does not go with {self.kind}; leave it out")
-        truth = truth._replace(is_probability=self.kind in _CHANCES, is_log=self.kind in _LOGS)
+        truth = truth._replace(is_probability=self.kind in _CHANCES, is_log=self.kind in LOGS)
         check = measure(inputs, result, truth, tolerance)
         if self.kind not in QUANTILES:
             return check
@@ -66,7 +73,7 @@ def exact(value: Any) -> Any:
     return type(value)(map(exact, value)) if type(value) in (tuple, list) else value
 
 
-def answer_in_order(interface: Interface, names: tuple[str, ...], *arguments: Any) -> Any:
+def _answer_in_order(interface: Interface, names: tuple[str, ...], *arguments: Any) -> Any:
     return interface.answer(dict(zip(names, arguments, strict=True)))
 
 
@@ -79,10 +86,8 @@ def judge_row(
     0.6 as 3/5, as a double or as its own type, so a result passes if it is right for any of them.
     """
     given = [p for p in interface.parameters if p.name in row]
-    reference = Reference(
-        partial(answer_in_order, interface, tuple(p.name for p in given)),
-        interface.function if isinstance(interface, LawInterface) else "",
-    )
+    answer = partial(_answer_in_order, interface, tuple(p.name for p in given))
+    reference = Reference.of(answer, interface, tolerance)
 
     def rounded(nearest: Callable[[Any], float]) -> tuple[Any, ...]:
         return tuple(_each(nearest, row[p.name]) if p.is_float else row[p.name] for p in given)
@@ -91,7 +96,7 @@ def judge_row(
         return tolerance.dtype.nearest(_double(value))
 
     def against(arguments: tuple[Any, ...]) -> Check:
-        return reference.judge(doubles, arguments, reference.answer(*arguments), result, tolerance)
+        return reference.judge(doubles, arguments, answer(*arguments), result, tolerance)
 
     doubles, result = rounded(_double), result_of(narrowed(computed))
     readings = [tuple(row[p.name] for p in given)]

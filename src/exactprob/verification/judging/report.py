@@ -3,8 +3,8 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,30 +19,24 @@ from exactprob.rendering.tables import Table, html_text
 from exactprob.rendering.text import decimal, source, text
 from exactprob.verification.judging.check import STATUSES, Check, size
 from exactprob.verification.judging.measuring import OUTSIDE
-from exactprob.verification.judging.tolerance import Tolerance
+from exactprob.verification.judging.run import Run as Run
+from exactprob.verification.judging.verdict import verdict_html
+from exactprob.verification.laws.interfaces import LOGS, QUANTILES
 
 FORMAT_VERSION = 1
 
 _EXPECTED_DIGITS = 17
 
 
-@dataclass(frozen=True)
-class Run:
-    """What was verified, and how."""
-
-    solver: str
-    reference: str
-    names: tuple[str, ...]
-    tolerance: Tolerance
-    timeout: float | None = None
-    notes: tuple[str, ...] = ()
-    command: Callable[[Check], str] | None = field(default=None, compare=False)
-    """Gives the line that reproduces a check, where that is not a call of ``verify``."""
-
-
 @dataclass(frozen=True, repr=False)
 class Report(Block):
-    """What :func:`verify` found. Its truth value is ``passed``, and it prints as a summary."""
+    """What :func:`verify` found. Its truth value is ``passed``, and it prints as a summary.
+
+    >>> from exactprob import Fermat, verify
+    >>> report = verify(lambda a, b: a / (a + b), Fermat, [(5, 5), (9, 5)])
+    >>> bool(report), [check.status for check in report.checks]
+    (False, ['ok', 'wrong'])
+    """
 
     checks: tuple[Check, ...]
     """Every check, in the order of the cases."""
@@ -77,19 +71,36 @@ class Report(Block):
 
     @property
     def max_ulps(self) -> float:
-        """The largest error of any check; infinite if one has no number, or there is none."""
+        """The largest error of any check; infinite if one has no number, or there is none.
+
+        After Ctrl-C it covers the checks that were made. To assert a bound on a whole run, pass
+        ``ulps`` to :func:`verify` and call :meth:`assert_passed`.
+        """
         return max((check.ulps for check in self.checks), default=math.inf)
 
     def assert_passed(self) -> None:
-        """Raise AssertionError with the summary, unless the solver passed."""
+        """Raise AssertionError with the summary, unless the run was complete and the solver passed.
+
+        >>> from exactprob import Fermat, verify
+        >>> verify(lambda a, b: 0.5, Fermat, [(9, 5)]).assert_passed()
+        Traceback (most recent call last):
+        AssertionError: FAILED: solver against Fermat: 1 of 1 cases not within ...
+        """
         __tracebackhide__ = True  # pytest then points at the caller.
         if not self.passed:
             raise AssertionError(str(self))
 
     def to_json(self) -> str:
-        """Return the whole report as strict JSON, with ``format`` 1."""
+        """Return the whole report as strict JSON, with ``format`` 1.
+
+        NaN and the infinities are the strings "nan", "inf" and "-inf".
+
+        >>> from exactprob import Fermat, verify
+        >>> json.loads(verify(lambda a, b: 0.5, Fermat, [(9, 5)]).to_json())["worst"]["exact"]
+        '31/32'
+        """
         worst = self.worst
-        report = {
+        head = {
             "format": FORMAT_VERSION,
             "solver": self._run.solver,
             "reference": self._run.reference,
@@ -101,12 +112,13 @@ class Report(Block):
             "complete": self.complete,
             "counts": self._counts(),
             "max_ulps": self.max_ulps,
-            "notes": self._all_notes(),
+            "notes": [*self._warnings(), *self._notes()],
             "smallest_failure": _as_record(self.failures[0]) if self.failures else None,
             "worst": None if worst is None else _as_record(worst),
-            "checks": list(map(_as_record, self.checks)),
         }
-        return json.dumps(as_data(report), allow_nan=False)
+        # One by one, since the records of a million checks would not fit in memory together.
+        checks = ", ".join(_strict_json(_as_record(check)) for check in self.checks)
+        return f'{_strict_json(head)[:-1]}, "checks": [{checks}]}}'
 
     def _counts(self) -> dict[str, int]:
         counts = Counter(check.status for check in self.checks)
@@ -114,73 +126,62 @@ class Report(Block):
 
     def _verdict(self) -> str:
         word = "INCOMPLETE" if not self.complete else "PASSED" if self.passed else "FAILED"
-        subject, checks = (
-            f"{word}: {self._run.solver} against {self._run.reference}",
-            len(self.checks),
-        )
-        if not checks:
+        subject = f"{word}: {self._run.solver} against {self._run.reference}"
+        if not self.checks:
             return f"{subject}: no cases were checked"
-        found = f"{len(self.failures):,} of {checks:,}" if self.failures else f"all {checks:,}"
-        return (
-            f"{subject}: {found} cases {'not ' * bool(self.failures)}within {self._run.tolerance}"
-        )
+        aim = "exactly right" if self._run.kind in QUANTILES else f"within {self._run.tolerance}"
+        if self.failures:
+            return f"{subject}: {len(self.failures):,} of {len(self.checks):,} cases not {aim}"
+        return f"{subject}: all {len(self.checks):,} cases {aim}"
 
-    def _all_notes(self) -> list[str]:
+    def _warnings(self) -> list[str]:
+        warnings = [self._run.warning] if self._run.warning else []
+        if not self.complete:
+            warnings.append("Ctrl-C cut the run short, and the other cases were not checked.")
+        return warnings
+
+    def _notes(self) -> list[str]:
         notes = list(self._run.notes)
         if outside := [check for check in self.checks if check.note == OUTSIDE]:
             first = min(outside, key=lambda check: size(check.inputs))
+            is_log = self._run.tolerance.log or self._run.kind in LOGS
             notes.append(
-                f"Results {'above 0' if self._run.tolerance.log else OUTSIDE}: {len(outside):,}, "
-                f"such as {source(first.computed)} at {self._inputs_text(first)}."
+                f"Results {'above 0' if is_log else OUTSIDE}: {len(outside):,}, "
+                f"such as {source(first.computed)} at {self._run.inputs_text(first)}."
             )
         return notes
 
-    def _inputs_text(self, check: Check) -> str:
-        if len(self._run.names) < len(check.inputs) or not self._run.names:
-            return source(check.inputs)
-        pairs = zip(self._run.names, check.inputs, strict=False)
-        return ", ".join(f"{name}={source(value)}" for name, value in pairs)
-
     def _table(self) -> Table:
-        shown = {"smallest failure": self.failures[0]} if self.failures else {}
-        shown |= {} if self.worst is None else {"worst": self.worst}
-        rows = []
-        for title, check in shown.items():
-            rows += [
-                [title, self._inputs_text(check)],
-                ["  status", check.status + f" ({check.note})" * bool(check.note)],
-                ["  computed", "no number" if check.computed is None else source(check.computed)],
-                ["  expected", _decimal(check.expected)],
-                ["  error", f"{check.ulps:{',.0f' if 100 <= check.ulps < 1e9 else '.3g'}} ulps"],
-            ][: 4 + math.isfinite(check.ulps)]
+        rows = self._rows("smallest failure", self.failures[0]) if self.failures else []
+        if (worst := self.worst) is not None:
+            rows += self._rows("worst", worst)
         if self.failures:
-            rows.append(["reproduce", (self._run.command or self._python_line)(self.failures[0])])
+            rows.append(["reproduce", self._run.reproduce(self.failures[0])])
         counts = ", ".join(f"{count:,} {status}" for status, count in self._counts().items())
-        return Table(
-            ["counts", counts or "none"], rows + [["note", note] for note in self._all_notes()]
-        )
+        return Table(["counts", counts or "none"], rows + [["note", x] for x in self._notes()])
 
-    def _python_line(self, check: Check) -> str:
-        tolerance = self._run.tolerance
-        options: dict[str, Any] = tolerance.bounds()
-        if options == {"rel": tolerance.dtype.default_rel}:
-            options = {}
-        options |= {"dtype": tolerance.dtype.name} if tolerance.dtype.name != "float64" else {}
-        options |= {
-            name: x for name, x in (("log", tolerance.log), ("timeout", self._run.timeout)) if x
-        }
-        settings = "".join(f", {name}={value!r}" for name, value in options.items())
-        case = source(check.inputs, whole=True)
-        return f"verify({self._run.solver}, {self._run.reference}, [{case}]{settings})"
+    def _rows(self, title: str, check: Check) -> list[list[str]]:
+        rows = [
+            [title, self._run.inputs_text(check)],
+            ["  status", f"{check.status} ({check.note})" if check.note else check.status],
+            ["  computed", "no number" if check.computed is None else source(check.computed)],
+            ["  expected", _decimal(check.expected)],
+        ]
+        if math.isfinite(check.ulps) and self._run.kind not in QUANTILES:
+            style = ",.0f" if 100 <= check.ulps < 1e9 else ".3g"
+            rows.append(["  error", f"{check.ulps:{style}} ulps"])
+        return rows
 
     def __repr__(self) -> str:
-        return f"{self._verdict()}\n{self._table().text()}"
+        return "\n".join([self._verdict(), *self._warnings(), self._table().text()])
 
     def _repr_html_(self) -> str:
-        return f"<p><strong>{html_text(self._verdict())}</strong></p>{self._table().html()}"
+        warnings = "".join(f"<p><em>{html_text(line)}</em></p>" for line in self._warnings())
+        return verdict_html(self._verdict(), warnings + self._table().html())
 
     def _latex_block(self) -> str:
-        return f"\\textbf{{{prose(self._verdict())}}}\n\n{latex_block(self._table())}"
+        verdict = rf"\textbf{{{prose(self._verdict())}}}"
+        return "\n\n".join([verdict, *map(prose, self._warnings()), latex_block(self._table())])
 
 
 def input_names(report: Report) -> tuple[str, ...]:
@@ -197,7 +198,11 @@ def defaults_note(interface: Interface, varied: Collection[str]) -> list[str]:
 def _decimal(expected: sympy.Expr) -> str:
     if expected.is_Rational:
         return decimal(expected, _EXPECTED_DIGITS)
-    return str(sympy.Float(expected, _EXPECTED_DIGITS)) if expected.is_finite else "-inf"
+    return str(sympy.Float(expected, _EXPECTED_DIGITS) if expected.is_finite else float(expected))
+
+
+def _strict_json(record: dict[str, Any]) -> str:
+    return json.dumps(as_data(record), allow_nan=False)
 
 
 def _as_record(check: Check) -> dict[str, Any]:

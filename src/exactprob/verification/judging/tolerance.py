@@ -2,7 +2,6 @@
 
 import math
 import struct
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -26,8 +25,13 @@ class FloatFormat(NamedTuple):
     round_trip_digits: int
     struct_code: str
 
-    def holds(self, values: Iterable[object]) -> bool:
-        return all(self.nearest(value) == value for value in values if isinstance(value, float))
+    def holds(self, value: object, *, wholes: bool = False) -> bool:
+        """Tell whether it holds each float in a case exactly; with ``wholes``, each int too."""
+        if isinstance(value, tuple):
+            return all(self.holds(item, wholes=wholes) for item in value)
+        if isinstance(value, float) or (wholes and isinstance(value, int)):
+            return self.nearest(float(value)) == value
+        return True
 
     def spacing(self, value: float) -> float:
         exponent = max(math.frexp(value)[1] - 1, self.lowest_exponent)

@@ -16,8 +16,8 @@ class Truth(NamedTuple):
     value: Real | float
     """A float only for the infinities."""
 
-    is_probability: bool = False
-    """Whether it is a chance or, with ``is_log``, the log of one."""
+    is_probability: bool | None = None
+    """Whether it is a chance or, with ``is_log``, the log of one. None if that is not known."""
 
     is_log: bool = False
 

@@ -35,24 +35,25 @@ def law_cases(law: str, function: str) -> tuple[_Case, ...]:
     """Return the cases of one function: a point or a level, if it takes one, then parameters."""
     if function in MOMENTS:
         return _parameters(law)
-    return _at_levels(law) if function in QUANTILES else _at_points(law)
+    if function in QUANTILES:
+        return tuple((q, *given) for given in _parameters(law) for q in _LEVELS)
+    return _at_points(law)
+
+
+def frozen_cases(law: Any, function: str) -> list[_Case]:
+    """Return the cases of one method of a frozen law."""
+    if function in MOMENTS:
+        return [()]
+    return [(x,) for x in (_LEVELS if function in QUANTILES else _points(law))]
 
 
 @cache
 def _at_points(law: str) -> tuple[_Case, ...]:
-    return tuple((x, *given) for given in _parameters(law) for x in points(_frozen(law, given)))
+    frozen = getattr(stats, law)
+    return tuple((x, *given) for given in _parameters(law) for x in _points(frozen(*exact(given))))
 
 
-@cache
-def _at_levels(law: str) -> tuple[_Case, ...]:
-    return tuple((q, *given) for given in _parameters(law) for q in _LEVELS)
-
-
-def _frozen(law: str, parameters: _Case) -> Any:
-    return getattr(stats, law)(*exact(parameters))
-
-
-def points(law: Any) -> list[int | float]:
+def _points(law: Any) -> list[int | float]:
     """Return the edges of a frozen law's support, what lies beyond, its middle and its tails."""
     mean, spread = float(law.mean()), float(law.std())
     if not hasattr(law, "ppf"):

@@ -8,6 +8,7 @@ from typing import Any
 from exactprob.numbers.interface import Interface, Parameter
 
 QUANTILES = ("ppf", "isf")
+LOGS = ("logpmf", "logpdf", "logcdf", "logsf")
 MOMENTS = ("mean", "var", "std")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactprob.verification.judging.result import Result
-from exactprob.verification.running.cases import Case
+from exactprob.verification.running.calling import Case
 
 _INT64 = range(-(2**63), 2**63)
 

@@ -1,58 +1,131 @@
-"""The inputs of a verification: the user's or a problem's own."""
+"""The inputs of a verification: the user's, or the reference's own."""
 
-import inspect
 import math
 import numbers
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy
 
 from exactprob.errors import ParameterError, brief
+from exactprob.numbers.interface import Interface
 from exactprob.numbers.native import native
 from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
-from exactprob.problems import interface_of
 from exactprob.verification.judging.reference import exact as exact
+from exactprob.verification.laws.interfaces import LawInterface
+from exactprob.verification.laws.recognising import interface_for
+from exactprob.verification.running.calling import Case as Case
+from exactprob.verification.running.signatures import (
+    annotated_as,
+    arguments_taken,
+    by_position,
+    require_fit,
+)
 
-Case: TypeAlias = tuple[Any, ...]
+_Reader = Callable[[Any], Any]
+
+_CERTAIN = re.compile(r"[01]\.0+|0%|100%")
+_CODE = re.compile(r"(?<![0-9.e+-])0[0-9]|/[0-9]+/")  # As in 01/02 and 1/2/2020.
 
 
 def read_cases(
-    cases: Iterable[Any], solver: Callable[..., Any], reference: object
+    cases: Iterable[Any], solver: Callable[..., Any], reference: Callable[..., Any]
 ) -> Iterator[Case]:
-    """Yield each case in plain Python numbers."""
-    lengths_taken, interface = set(), interface_of(reference)
-    sizes = {i for i, p in enumerate(interface.positional) if not p.is_chance} if interface else ()
+    """Yield each case with its numbers as plain Python ones, and its labels as they are."""
+    interface = interface_for(reference)
+    readers = _readers(interface) if interface else _annotated_readers(solver, reference)
+    called, lengths_taken = by_position(solver, interface), set()
     for given in cases:
         if isinstance(given, Mapping | set | frozenset):
             raise ParameterError(f"a case is a tuple of arguments in order, not {brief(given)}")
         is_single = isinstance(given, str) or not isinstance(given, Iterable)
-        case = tuple(map(_plain, [given] if is_single else given))
-        # A row of a NumPy array is all floats if one value is.
         case = tuple(
-            int(x) if type(x) is float and i in sizes and x.is_integer() else x
-            for i, x in enumerate(case)
+            value if type(value) is int else readers.get(place, _unknown)(value)
+            for place, value in enumerate([given] if is_single else given)
         )
         if len(case) not in lengths_taken:
-            _require_fit(solver, case)
+            require_fit(called, case)
             lengths_taken.add(len(case))
         yield case
 
 
-def _plain(value: Any) -> Any:
-    if type(value) is int:
+def _readers(interface: Interface) -> dict[int, _Reader]:
+    return {
+        place: _labels if parameter.is_labels else _number if parameter.is_float else _count
+        for place, parameter in enumerate(interface.parameters)
+    }
+
+
+def _annotated_readers(*functions: Callable[..., Any]) -> dict[int, _Reader]:
+    labels = annotated_as("str", *functions)
+    counted = annotated_as("int|float|Fraction", *functions)
+    readers: dict[int, _Reader] = dict.fromkeys(labels - counted, _with_labels)
+    return readers | dict.fromkeys(counted - labels, _number)
+
+
+def _labels(value: Any) -> Any:
+    return native(value)
+
+
+def _count(value: Any) -> Any:
+    value = _number(value)
+    # A row of a NumPy array is all floats if one value is.
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _number(value: Any) -> Any:
+    return _plain(value, _from_text)
+
+
+def _with_labels(value: Any) -> Any:
+    return _plain(value, str)
+
+
+def _unknown(value: Any) -> Any:
+    """Read an argument of which nothing is known. Its text is labels, unless all is chances."""
+    texts = set(_texts(value)) - {"0", "1"}
+    return _number(value) if texts and all(map(_is_chance, texts)) else _with_labels(value)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    value = native(value)
+    if isinstance(value, str):
+        yield value
+    elif type(value) in (tuple, list):
+        for item in value:
+            yield from _texts(item)
+
+
+def _is_chance(text: str) -> bool:
+    if _CERTAIN.fullmatch(text):
+        return True
+    number = _from_text(text)
+    if isinstance(number, str) or _CODE.search(text):
+        return False
+    return bool(sympy.S(number).is_comparable and 0 < number < 1)
+
+
+def _from_text(text: str) -> Any:
+    if any(map(str.isdigit, text)):
+        with suppress(ParameterError):
+            number = parse(text, "a case")
+            return text if number.free_symbols else native(number)
+    return text
+
+
+def _plain(value: Any, read_text: _Reader) -> Any:
+    if type(value) is float and math.isfinite(value):
         return value
     value = native(value)
     if type(value) in (tuple, list):
-        return type(value)(map(_plain, value))
-    if isinstance(value, str) and any(map(str.isdigit, value)):
-        with suppress(ParameterError):
-            number = parse(value, "a case")
-            value = value if number.free_symbols else native(number)
+        return type(value)(_plain(item, read_text) for item in value)
+    if type(value) is str:
+        value = read_text(value)
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
         return int(value) if value.denominator == 1 else nearest_double(value.as_integer_ratio())
     if isinstance(value, sympy.Expr) and not value.is_comparable:
@@ -64,64 +137,33 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _signature(solver: Callable[..., Any]) -> inspect.Signature | None:
-    if isinstance(count := getattr(solver, "nin", None), int):  # A NumPy ufunc.
-        kind = inspect.Parameter.POSITIONAL_ONLY
-        return inspect.Signature([inspect.Parameter(f"x{i + 1}", kind) for i in range(count)])
-    with suppress(TypeError, ValueError):
-        return inspect.signature(solver, follow_wrapped=False)
-    with suppress(TypeError, ValueError):
-        return inspect.signature(solver)
-    return None
-
-
-def _require_fit(solver: Callable[..., Any], case: Case) -> None:
-    if (signature := _signature(solver)) is not None:
-        try:
-            signature.bind(*case)
-        except TypeError as error:
-            raise ParameterError(
-                f"the case {brief(case)} does not fit the solver's arguments {signature}: {error}"
-            ) from None
-
-
 def default_cases(reference: Any, solver: Callable[..., Any] | None = None) -> list[Case]:
-    """Return the problem's own cases, cut to the leading parameters that the solver takes."""
-    interface = interface_of(reference)
+    """Return the reference's own cases, cut to the leading parameters that the solver takes."""
+    interface = interface_for(reference)
     if interface is None:
         raise ParameterError(
-            "cases are needed, unless the reference is a problem class such as New21"
+            "cases are needed, unless the reference is a problem class such as New21, or a "
+            "function of a law such as exactprob.stats.binom.cdf"
         )
     parameters = interface.positional
-    count = len(parameters) if solver is None else _arguments_taken(solver, len(parameters))
-    if count < max(1, sum(parameter.default is None for parameter in parameters)):
+    count = len(parameters)
+    if solver is not None:
+        count = arguments_taken(by_position(solver, interface), interface)
+    found = []
+    if count >= sum(parameter.default is None for parameter in parameters):
+        found = list(dict.fromkeys(case[:count] for case in interface.cases()))
+    if not isinstance(interface, LawInterface):  # A prefix of a valid case need not be valid.
+        answer = by_position(reference, interface)
+        found = [case for case in found if case and is_valid(answer, case)]
+    if not found:
         names = ", ".join(parameter.name for parameter in parameters)
         raise ParameterError(f"the solver takes {count} arguments, too few of ({names})")
-    prefixes = dict.fromkeys(case[:count] for case in interface.cases())
-    return [case for case in prefixes if is_valid(reference, case)]
+    return found
 
 
-def _arguments_taken(solver: Callable[..., Any], most: int) -> int:
-    signature = _signature(inspect.unwrap(solver))
-    if signature is None:
-        return most
-    count = 0
-    for parameter in signature.parameters.values():
-        if parameter.kind is parameter.VAR_POSITIONAL:
-            return most
-        # A default such as memo=None marks the solver's own bookkeeping.
-        is_input = parameter.default is parameter.empty or (
-            isinstance(parameter.default, numbers.Real) and not isinstance(parameter.default, bool)
-        )
-        if parameter.kind > parameter.POSITIONAL_OR_KEYWORD or not is_input:
-            break
-        count += 1
-    return min(count, most)
-
-
-def is_valid(problem_class: Any, case: Case) -> bool:
+def is_valid(answer: Callable[..., Any], case: Case) -> bool:
     try:
-        problem_class(*exact(case))
+        answer(*exact(case))
     except ParameterError:
         return False
     return True

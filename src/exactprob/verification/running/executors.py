@@ -35,7 +35,7 @@ def _unpickled_batch(data: bytes) -> _Batch:
 
 def _run_batch(batch: _Batch) -> list[Check]:
     with limits.using(batch.sweep.limits), batch.sweep.checker() as check:
-        return list(map(check, batch.cases))
+        return list(check.many(batch.cases))
 
 
 def on_executor(

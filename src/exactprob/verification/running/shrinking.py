@@ -1,49 +1,88 @@
 """The search for a smaller input that still fails."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import combinations
+from typing import Any
 
+from exactprob.errors import TooLargeError
 from exactprob.verification.judging.check import Check, size
-from exactprob.verification.running.cases import Case
+from exactprob.verification.running.calling import Case
 
+# The search ends at the first of these. A case that times out counts as many tries.
 _MOST_TRIES = 400
 _TRIES_FOR_A_TIMEOUT = 40
 _MOST_SECONDS = 15.0
+
+_HALVINGS = (16, 4, 1)
+
+_Cut = Callable[[Case], Case]
 
 
 def shrink(
     checks: list[Check], run: Callable[[Case], Check], is_valid: Callable[[Case], bool]
 ) -> None:
-    """Add checks of ever smaller inputs, while one of them fails."""
+    """Add checks of ever smaller inputs, while one of them fails.
+
+    Each cut is repeated for as long as the case still fails, and all again if any of them helped.
+    """
     failures = [check.inputs for check in checks if check.status != "ok"]
     if not failures:
         return
-    smallest, tried = min(failures, key=size), {check.inputs for check in checks}
+    tried = {check.inputs for check in checks}
     tries, deadline = 0, time.monotonic() + _MOST_SECONDS
-    candidates = _smaller(smallest)
-    while tries < _MOST_TRIES and time.monotonic() < deadline:
-        case = next((c for c in candidates if c not in tried and is_valid(c)), None)
-        if case is None:
-            return
+
+    def fails(case: Case) -> bool:
+        nonlocal tries
+        if case in tried or tries >= _MOST_TRIES or time.monotonic() > deadline:
+            return False
         tried.add(case)
-        checks.append(check := run(case))
+        try:
+            if not is_valid(case):
+                return False
+            checks.append(check := run(case))
+        except TooLargeError:
+            return False
         tries += _TRIES_FOR_A_TIMEOUT if check.status == "timeout" else 1
-        if check.status != "ok":
-            candidates = _smaller(case)
+        return check.status != "ok"
+
+    before, smallest = None, min(failures, key=size)
+    while smallest != before:
+        before = smallest
+        for cut in _cuts(before):
+            while fails(smaller := cut(smallest)):
+                smallest = smaller
 
 
-def _smaller(case: Case) -> Iterator[Case]:
-    """Yield the boldest cuts first. Sizes are cut together too, as their differences may matter."""
+def _cuts(case: Case) -> Iterator[_Cut]:
+    """Yield the boldest first. Sizes are cut together too: ratios and differences may matter."""
     for place, value in enumerate(case):
-        if type(value) is float and value != 0.5:
-            yield *case[:place], 0.5, *case[place + 1 :]
-    places = [place for place, value in enumerate(case) if type(value) is int]
+        if type(value) is float:
+            yield partial(_changed, [place], lambda _: 0.5)
+        elif type(value) is tuple:
+            yield partial(_changed, [place], lambda items: items[: len(items) // 2])
+            yield partial(_changed, [place], lambda items: items[1:])
+            yield partial(_changed, [place], lambda items: items[:-1])
+    places = [place for place, value in enumerate(case) if type(value) is int and value]
     groups = [group for count in range(len(places), 0, -1) for group in combinations(places, count)]
-    for bits in reversed(range(max((case[place] for place in places), default=0).bit_length())):
+    for bits in _HALVINGS:
         for group in groups:
-            if all(case[place] >= 1 << bits for place in group):
-                yield tuple(
-                    value - (1 << bits) if place in group else value
-                    for place, value in enumerate(case)
-                )
+            yield partial(_changed, group, partial(_halved, bits))
+    for bits in reversed(range(max((case[place].bit_length() for place in places), default=0))):
+        for group in groups:
+            yield partial(_lowered, group, 1 << bits)
+
+
+def _halved(times: int, value: int) -> int:
+    return value >> times if value > 0 else -(-value >> times)
+
+
+def _lowered(places: Collection[int], step: int, case: Case) -> Case:
+    if any(abs(case[place]) < step for place in places):
+        return case
+    return _changed(places, lambda value: value - step if value > 0 else value + step, case)
+
+
+def _changed(places: Collection[int], change: Callable[[Any], Any], case: Case) -> Case:
+    return tuple(change(value) if place in places else value for place, value in enumerate(case))

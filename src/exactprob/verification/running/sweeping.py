@@ -1,6 +1,6 @@
 """Cases put to a solver and its reference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +14,7 @@ from exactprob.verification.judging.result import Result
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.judging.truth import truth_of as truth_of
 from exactprob.verification.running.arrays import OnArrays, solve_together
-from exactprob.verification.running.calling import call
-from exactprob.verification.running.cases import Case
+from exactprob.verification.running.calling import Case, call
 from exactprob.verification.running.isolation import IsolatedSolver
 
 
@@ -50,22 +49,25 @@ class Checker:
     def __call__(self, case: Case) -> Check:
         return next(self.many([case]))
 
-    def many(self, cases: list[Case]) -> Iterator[Check]:
-        """Yield the check of each case, in order."""
-        sweep, reference = self.sweep, self.sweep.reference
-        results = iter(solve_together(self.solve, cases)) if sweep.vectorized else None
-        for case in cases:
-            arguments = exact(case)
-            try:
-                answer = reference.answer(*arguments)
-            except Exception as error:
-                raise _blame_reference(case, error) from error
-            result = self.solve(case) if results is None else next(results)
-            try:
-                check = reference.judge(case, arguments, answer, result, sweep.tolerance)
-            except (ParameterError, TooLargeError) as error:
-                raise _blame_reference(case, error) from error
-            yield check
+    def many(self, cases: Iterable[Case]) -> Iterator[Check]:
+        """Yield the check of each case, in order. A vectorized solver gets them all at once."""
+        if not self.sweep.vectorized:
+            return (self._judged(case, self.solve) for case in cases)
+        listed = list(cases)
+        results = iter(solve_together(self.solve, listed))
+        return (self._judged(case, lambda _: next(results)) for case in listed)
+
+    def _judged(self, case: Case, solve: Callable[[Case], Result]) -> Check:
+        reference, arguments = self.sweep.reference, exact(case)
+        try:
+            answer = reference.answer(*arguments)
+        except Exception as error:
+            raise _blame_reference(case, error) from error
+        result = solve(case)
+        try:
+            return reference.judge(case, arguments, answer, result, self.sweep.tolerance)
+        except (ParameterError, TooLargeError) as error:
+            raise _blame_reference(case, error) from error
 
 
 def _blame_reference(case: Case, error: Exception) -> Exception:
