@@ -16,6 +16,8 @@ from exactprob.rendering.lines import Decimal, decimal_of
 from exactprob.rendering.text import text
 from exactprob.rendering.words import Words
 
+MOST_WRITTEN_TERMS = 7  # A sum of no more terms than this is written out.
+
 _TEXT_WIDTH = 88
 
 
@@ -85,18 +87,22 @@ class Derivation(Passage):
         vars(rest)["statement"] = ""
         return rest
 
-    def _passages(self) -> Iterator[tuple[str, str, Display]]:
+    def _passages(self, numbering: str) -> Iterator[tuple[str, str, Display]]:
         """Yield each reason with its number, if it is on the main line, and its equations."""
         main = _grouped(self.steps)
         for number, (reason, equations) in enumerate(main, 1):
             decimal = self._decimal if number == len(main) else None
-            yield f"{number}. ", reason, Display(equations, decimal)
+            yield (
+                numbering.format(number) if len(main) > 1 else "",
+                reason,
+                Display(equations, decimal),
+            )
         for reason, equations in _grouped(self.remarks):
             yield "Remark. ", reason, Display(equations)
 
     def __repr__(self) -> str:
         lines = [fill(self.statement, _TEXT_WIDTH), ""] if self.statement else []
-        for opening, reason, display in self._passages():
+        for opening, reason, display in self._passages("{}. "):
             lines.append(fill(opening + reason, _TEXT_WIDTH, subsequent_indent="   "))
             lines += [f"       {line}" for line in display.plain_lines()]
         return "\n".join(lines)
@@ -104,7 +110,7 @@ class Derivation(Passage):
     def _parts(self) -> Iterator[object]:
         if self.statement:
             yield self.statement
-        for opening, reason, display in self._passages():
+        for opening, reason, display in self._passages("Step {}. "):
             yield Words(opening, reason)
             yield display
 

@@ -23,7 +23,7 @@ from exactprob.numbers.writing import rational
 from exactprob.quantity import Quantity, Valued, quantity_of, require_numbers, symbols_in
 from exactprob.rendering.document import Lines
 from exactprob.rendering.text import source
-from exactprob.rendering.words import sentence_lines
+from exactprob.rendering.words import sentence_lines, series, words
 from exactprob.symbolic.names import Names
 
 _BATCH_SECONDS = 0.05  # Of simulated games, between looks at the progress.
@@ -132,6 +132,15 @@ class Solution(Quantity):
         evident = self.evident()
         return ball_of(evident) if evident else self.enclose()
 
+    def scope(self) -> str:
+        """Return a sentence on the sizes for which a formula holds, if any is a symbol."""
+        symbols = sorted(symbols_in(self.sizes()), key=str)
+        if not symbols:
+            return ""
+        return words(
+            " It holds for all {symbols} that the question allows.", symbols=series(symbols)
+        )
+
     def derivation(self, value: sympy.Expr | None) -> Derivation:
         """Return the derivation, given the exact value or None if that is out of reach."""
         names = self.names()
@@ -222,7 +231,7 @@ class Problem(Valued):
 
         >>> from exactprob import Board
         >>> Board(3, [(0, 0), (1, 2)]).statement()
-        'Each of 3 rows is given a column of its own at random. ...'
+        'On a board with 3 rows and 3 columns, each row is given a column of its own, ...'
         """
         return self._quantity().statement()
 

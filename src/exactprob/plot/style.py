@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from exactprob.errors import ParameterError, brief
+from exactprob.rendering.lines import Decimal
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, VERMILION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"
@@ -52,11 +53,12 @@ def text_ticks(ax: Axes, labels: Sequence[str]) -> None:
         for i in places
     ]
     is_crowded = len(shown) * max(map(len, shown)) > 64
-    ax.set_xticks(places, shown, parse_math=False, rotation=90 * is_crowded)
+    ax.set_xticks(places, shown, parse_math=False, rotation=90 if is_crowded else 0)
 
 
 def chance_text(chance: float, *, is_certain: bool) -> str:
-    shown = f"{chance:.5g}"
+    """Return five digits, which never pass a chance off as 0 or 1."""
+    shown = Decimal(f"{chance:.5g}").unicode()
     return f"nearly {shown}" if shown in ("0", "1") and not is_certain else shown
 
 

@@ -21,7 +21,12 @@ class RookProblem(Problem):
     forms: tuple[str, ...] = ("inclusion_exclusion",)
 
     def matches(self) -> Distribution:
-        """Return the distribution of the number of matches."""
+        """Return the distribution of the number of matches. A symbol raises ParameterError.
+
+        >>> from exactprob import LonelyCards
+        >>> LonelyCards(3, 1).matches()
+        Distribution({0: '1/3', 1: '1/2', 3: '1/6'})
+        """
         board = self._quantity()
         require_numbers("matches", board.sizes())
         if (certain := board.certain_matches()) is not None:
@@ -34,6 +39,10 @@ class RookProblem(Problem):
 
         The coefficient of x**j counts the ways to pick j forbidden squares, no two in one row or
         column.
+
+        >>> from exactprob import LonelyCards
+        >>> LonelyCards(3, 2).rook_polynomial("x")
+        (2*x**2 + 4*x + 1)**3
         """
         variable, board = read_number(x, "x"), self._quantity()
         if not board.has_numeric_sizes():

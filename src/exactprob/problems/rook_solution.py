@@ -9,12 +9,14 @@ import sympy
 from flint import arb
 
 from exactprob import limits
-from exactprob.derivation import Step, step
+from exactprob.derivation import MOST_WRITTEN_TERMS, Step, step
 from exactprob.kernels import rooks
 from exactprob.limits.units import ENTRY_BYTES, STEP, TERM
 from exactprob.numbers.ratios import Ratio
 from exactprob.numbers.reading import Size
 from exactprob.problem import Solution, Trial
+from exactprob.rendering.words import words
+from exactprob.rendering.written import WrittenProduct, WrittenSum
 from exactprob.symbolic.fields import raised
 from exactprob.symbolic.inert import binomial, factorial
 from exactprob.symbolic.names import Names
@@ -25,10 +27,8 @@ _LARGEST_WRITTEN_BLOCK = 6
 
 class RookSolution(Solution):
     axis_names = ("card", "place in the deal")
-    board_reason = (
-        "A match is a forbidden square, and the rook polynomial of those squares is the product "
-        "over the parts that share no row or column."
-    )
+    arrangement = "deals"
+    """What the permutations are called."""
 
     @abstractmethod
     def side(self) -> Size:
@@ -45,11 +45,18 @@ class RookSolution(Solution):
     def polynomial(self, x: sympy.Expr, i: sympy.Symbol) -> sympy.Expr:
         """Return the rook polynomial for a formula, with ``i`` as the index of any sum in it."""
 
+    @abstractmethod
     def board_steps(
         self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
     ) -> Iterator[Step]:
         """Yield the steps that end in the rook polynomial, which is called ``board``."""
-        yield step(board, self.polynomial(x, i), self.board_reason)
+
+    @abstractmethod
+    def evident_reason(self) -> str:
+        """Return why the answer is 0 or 1, where that is evident."""
+
+    def remarks(self, answer: sympy.Symbol, x: sympy.Symbol, names: Names) -> Iterator[Step]:
+        return iter(())
 
     def certain_matches(self) -> int | None:
         """Return the number of matches if it is plainly always the same."""
@@ -74,37 +81,69 @@ class RookSolution(Solution):
 
     def _inclusion_exclusion(self, rook_number: sympy.Expr, j: sympy.Symbol) -> sympy.Expr:
         side = sympy.S(self.side())
-        return FiniteSum(
-            (-1) ** j * factorial(side - j) / factorial(side) * rook_number,
-            (j, 0, self.most_matches()),
-        )
+        term = (-1) ** j * factorial(side - j) / factorial(side) * rook_number
+        return FiniteSum(term, (j, 0, self.most_matches()))
 
     def form(self, form: str | None, names: Names) -> sympy.Expr:
         x, j, i = names.variable("x"), names.index("j"), names.index("i")
         return self._inclusion_exclusion(Coefficient(self.polynomial(x, i), x, j), j)
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
-        x, j, i = names.variable("x"), names.index("j"), names.index("i")
+        if self.has_numeric_sizes() and (evident := self.evident()):
+            yield step(answer, evident[0], self.evident_reason())
+            return
+        x, j = names.variable("x"), names.index("j")
+        yield from self.main_line(answer, x, j, names)
+        yield from self.remarks(answer, x, names)
+
+    def main_line(
+        self, answer: sympy.Symbol, x: sympy.Symbol, j: sympy.Symbol, names: Names
+    ) -> Iterator[Step]:
+        i, side = names.index("i"), sympy.S(self.side())
         board, number = names.function("F")(x), names.function("r")(j)
-        yield from self.board_steps(board, x, i, names)
+        defining = list(self.board_steps(board, x, i, names))
+        yield from defining
+        if self.is_short():
+            expanded = sympy.expand(written_out(self.parts(), x))
+            if expanded != defining[-1].equation.rhs:
+                yield step(board, expanded, "Multiply it out.")
         yield step(
             number,
             Coefficient(board, x, j),
-            f"Its coefficient of {x} to the power {j} counts the ways to choose {j} matches that "
-            "can happen together.",
+            words(
+                "Its coefficient of {power} counts the sets of {j} matches that can happen "
+                "together. Call that {number}.",
+                power=x**j,
+                j=j,
+                number=number,
+            ),
         )
         yield step(
             answer,
             self._inclusion_exclusion(number, j),
-            "Each such choice leaves the rest in any order, so inclusion-exclusion gives the "
-            "chance of no match.",
+            words(
+                "Such a set happens in {some} of the {every} {arrangements}, since the rest may "
+                "come in any order. Inclusion-exclusion gives the chance of no match.",
+                some=factorial(side - j),
+                every=factorial(side),
+                arrangements=self.arrangement,
+            ),
         )
-        yield step(
-            answer,
-            self._inclusion_exclusion(Coefficient(self.polynomial(x, i), x, j), j),
-            "Putting the polynomial in gives a formula that holds for all whole sizes, none "
-            "negative.",
-        )
+        if self.is_short():
+            counts = enumerate(reversed(sympy.Poly(expanded, x).all_coeffs()))
+            terms = [
+                (-1) ** n * WrittenProduct(count, factorial(side - n) / factorial(side))
+                for n, count in counts
+                if n
+            ]
+            yield step(answer, WrittenSum(1, *terms), "Write its terms out.")
+        else:
+            formula = self._inclusion_exclusion(Coefficient(self.polynomial(x, i), x, j), j)
+            yield step(answer, formula, "Putting the polynomial in gives a formula." + self.scope())
+
+    def is_short(self) -> bool:
+        """Tell whether the sum has so few terms that they are written out."""
+        return self.has_numeric_sizes() and self.most_matches() < MOST_WRITTEN_TERMS
 
     def dealt(self) -> Size:
         """Return how many rows, from the first, can hold a match."""

@@ -32,6 +32,9 @@ def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_B
     breaker = Breaker(TexPrinter(min(SHOWN_DIGITS, max(int(room) - 4, FEWEST_DIGITS))), terms)
     if breaker.fits(expr, room):
         return [breaker.printer.tex(expr)]
+    value = expr.rhs if isinstance(expr, sympy.Eq) else expr
+    if isinstance(value, sympy.Piecewise):
+        return [line for case in value.args for line in _case_lines(expr, case, room, terms)]
     first, *rest = filled(breaker.pieces(expr, room - _INDENT), room - _INDENT)
     return [first, *(rf"\quad {{}} {line}" for line in rest)]
 
@@ -42,20 +45,33 @@ class Decimal(NamedTuple):
     text: str
     is_exact: bool = False
 
-    def tex(self) -> str:
+    def _halves(self) -> tuple[str, str]:
         mantissa, _, exponent = self.text.partition("e")
-        return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+        return mantissa, re.sub(r"^\+?(-?)0*", r"\1", exponent)
+
+    def tex(self) -> str:
+        mantissa, exponent = self._halves()
+        return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
 
     def unicode(self) -> str:
         """Return it for HTML or a plot, with a power of ten as ``tex`` has it."""
-        mantissa, _, exponent = self.text.partition("e")
-        if not exponent:
-            return mantissa
-        return f"{mantissa} \N{MULTIPLICATION SIGN} 10{str(int(exponent)).translate(_RAISED)}"
+        mantissa, exponent = self._halves()
+        power = exponent.translate(_RAISED)
+        return f"{mantissa} \N{MULTIPLICATION SIGN} 10{power}" if exponent else mantissa
 
 
 def decimal_of(digits: Digits | None) -> Decimal | None:
     return None if digits is None else Decimal(digits.text(trim=True), digits.is_exact)
+
+
+def _case_lines(whole: sympy.Basic, case: sympy.Tuple, room: float, terms: int) -> list[str]:
+    """Return one case of a formula that is too wide for a brace, with its own left side."""
+    value, test = case
+    shown = sympy.Eq(whole.lhs, value, evaluate=False) if isinstance(whole, sympy.Eq) else value
+    *lines, last = break_lines(shown, room, terms)
+    condition = rf"\qquad {TexPrinter().condition(test)}"
+    is_roomy = width(last + condition) <= room
+    return [*lines, f"{last} {condition}"] if is_roomy else [*lines, last, condition]
 
 
 def value_lines(value: sympy.Basic, terms: int) -> list[str]:

@@ -71,14 +71,14 @@ class Table(Block):
             " & ".join(rf"\hspace*{{{x / 2:.1f}em}}" for x in widths) + r" \kill",
             r"\toprule",
             "{}" + " & ".join(map(sentence_tex, self.header)) + r" \\",
-            r"\midrule",
+            r"\midrule\addlinespace[0.3em]",
             r"\endhead",
             r"\bottomrule",
             r"\endfoot",
         ]
         for number, row in enumerate(rows, 1):
             cells = " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
-            gap = "[1.1em]" if any(r"\frac" in cell for cell in row) else ""
+            gap = "[1.4em]" if any(r"\frac" in cell for cell in row) else ""
             stays = "*" if min(number, len(rows) - number) in _ROWS_KEPT_TOGETHER else ""
             lines.append(rf"{cells} \\{stays}{gap}")
         return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])

@@ -1,9 +1,11 @@
 """Expressions as LaTeX on one line, ordered as a textbook orders them."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from exactprob.numbers.writing import SHOWN_DIGITS, short_tex
@@ -11,6 +13,8 @@ from exactprob.rendering.escaping import GREEK, text_in_math
 from exactprob.rendering.written import WrittenProduct, WrittenSum
 
 _PLAIN_NAME = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
+_BARE_BASES = (sympy.binomial, sympy.factorial, sympy.laguerre, AppliedUndef)
+_SMALL_FRACTION = re.compile(r"_\{\\frac\{([0-9]+)\}\{([0-9]+)\}\}")
 
 
 def degree(term: sympy.Expr) -> int:
@@ -33,8 +37,10 @@ def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
     powers = [part for term in expr.args for part in sympy.Mul.make_args(term) if part.is_Pow]
     if any(degree(power) > 1 for power in powers):
         return sorted(expr.args, key=lambda term: (degree(term), _name(term)))
+    # A formula's own variable, the x of a generating function, comes after the constant.
+    is_series = bool(powers) or any(not x.is_integer for x in expr.atoms(sympy.Dummy))
     terms = sorted(
-        expr.args, key=lambda term: (is_negative(term), term.is_Number != bool(powers), _name(term))
+        expr.args, key=lambda term: (is_negative(term), term.is_Number != is_series, _name(term))
     )
     if terms[0].is_Number or _has_index(terms[0]):
         return terms
@@ -60,6 +66,12 @@ def needs_brackets(factor: sympy.Expr, *, last: bool) -> bool:
     return is_sum(factor) or (is_operator(factor) and not last)
 
 
+def _stands_after(factor: sympy.Expr) -> bool:
+    """Tell whether a factor is too tall to stand above a fraction's bar."""
+    is_tall = is_operator(factor) or isinstance(factor, sympy.erfc)
+    return is_tall or getattr(factor, "stands_after", False)
+
+
 def _place(factor: sympy.Expr) -> tuple[int, bool]:
     base, exponent = getattr(factor, "shown_base_exp", factor.as_base_exp)()
     return _rank(factor, base), exponent.is_Add and base.is_number
@@ -70,7 +82,9 @@ def _rank(factor: sympy.Expr, base: sympy.Expr) -> int:
         return 0
     if base == -1:
         return 1
-    if isinstance(base, sympy.binomial):
+    if isinstance(base, sympy.binomial) or (
+        isinstance(base, sympy.factorial) and base.args[0].is_Dummy
+    ):
         return 2
     if isinstance(factor, sympy.exp) or base.is_Atom:
         return 3
@@ -92,8 +106,7 @@ def split_product(expr: sympy.Expr) -> tuple[list[sympy.Expr], list[sympy.Expr],
         elif factor.is_Pow and power.is_Rational and power < 0:
             below.append(base if power == -1 else sympy.Pow(base, -power, evaluate=False))
         else:
-            stands_after = is_operator(factor) or getattr(factor, "stands_after", False)
-            (after if stands_after else above).append(factor)
+            (after if _stands_after(factor) else above).append(factor)
     return above, below, sorted(after, key=is_operator)
 
 
@@ -103,7 +116,7 @@ class TexPrinter(LatexPrinter):
         self.max_digits = max_digits
 
     def tex(self, expr: sympy.Basic) -> str:
-        return str(self._print(expr))
+        return _SMALL_FRACTION.sub(r"_{\1/\2}", self._print(expr))
 
     def _print(self, expr: Any, **options: Any) -> Any:
         if isinstance(expr, sympy.Rational):
@@ -127,7 +140,8 @@ class TexPrinter(LatexPrinter):
         return str(super()._print_Float(expr)).replace(r"\cdot", r"\times")
 
     def _hprint_Function(self, func: str) -> str:
-        return name_tex(func) if len(func) == 1 else rf"\operatorname{{{name_tex(func)}}}"
+        upright = name_tex(func).replace(r"\mathit", r"\mathrm")
+        return name_tex(func) if len(func) == 1 else rf"\operatorname{{{upright}}}"
 
     def _print_Add(self, expr: sympy.Add, order: str | None = None) -> str:
         signed = (
@@ -142,15 +156,21 @@ class TexPrinter(LatexPrinter):
         above, below, after = split_product(expr)
         if not below:
             return self.juxtapose(above + after)
+        front = [x for x in above if isinstance(x, sympy.binomial)]
+        if len(front) == len(above) or any(x.has(sympy.binomial) for x in below):
+            front = []
+        above = [x for x in above if x not in front]
         top, bottom = (
             self.tex(factors[0]) if len(factors) == 1 else self.juxtapose(factors) or "1"
             for factors in (above, below)
         )
-        return rf"\frac{{{top}}}{{{bottom}}} {self.juxtapose(after)}".rstrip()
+        return (
+            rf"{self.juxtapose(front)} \frac{{{top}}}{{{bottom}}} {self.juxtapose(after)}".strip()
+        )
 
     def juxtapose(self, factors: list[sympy.Expr]) -> str:
         parts = [self.factor(part, last=i == len(factors)) for i, part in enumerate(factors, 1)]
-        return "".join([*parts[:1], *(joint(part) + part for part in parts[1:])])
+        return "".join([*parts[:1], *(joint(part, last) + part for last, part in pairwise(parts))])
 
     def factor(self, expr: sympy.Expr, *, last: bool) -> str:
         tex = self.tex(expr)
@@ -158,7 +178,7 @@ class TexPrinter(LatexPrinter):
 
     def _print_Pow(self, expr: sympy.Pow) -> str:
         base, power = expr.args
-        if isinstance(base, sympy.binomial | sympy.factorial) and not is_negative(power):
+        if isinstance(base, _BARE_BASES) and not is_negative(power):
             return f"{{{self.tex(base)}}}^{{{self.tex(power)}}}"
         if power.is_Integer and power < 0:
             return self._print_Mul(expr)
@@ -171,7 +191,7 @@ class TexPrinter(LatexPrinter):
         return rising if exp is None else f"{rising}^{{{exp}}}"
 
     def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
-        rows = (f"{self.tex(value)} & {self.condition(test)}" for value, test in expr.args)
+        rows = (rf"\displaystyle {self.tex(x)} & {self.condition(test)}" for x, test in expr.args)
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
 
     def condition(self, test: sympy.Basic) -> str:
@@ -201,12 +221,13 @@ def to_power(tex: str, exp: str | None) -> str:
     return tex if exp is None else rf"\left({tex}\right)^{{{exp}}}"
 
 
-def joint(following: str) -> str:
+def joint(following: str, before: str = "") -> str:
     """Return what to put between two factors."""
-    if re.match(r"\{?[0-9]|\\frac", following):
+    if re.match(r"\{?[0-9]|\\frac", following) and not before.startswith(r"{\binom"):
         return r" \cdot "
-    # A thin space is a macro, of which KaTeX expands only a thousand: words alone get one.
-    return r" \, " if re.match(r"\\(mathit|text)", following) else " "
+    # A thin space is a macro, of which KaTeX expands only a thousand, so few factors get one.
+    is_tight = before.endswith("!") or re.search(r"\\(mathit|text)", before + following)
+    return r" \, " if is_tight else " "
 
 
 def name_tex(name: str) -> str:

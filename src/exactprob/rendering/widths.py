@@ -26,7 +26,7 @@ _WIDTHS = {
 
 
 def width(tex: str) -> float:
-    return _group(iter(_TOKEN.findall(tex)), is_display=r"\begin{cases}" not in tex)
+    return _group(iter(_TOKEN.findall(tex)), is_display=True)
 
 
 def text_width(text: str) -> float:

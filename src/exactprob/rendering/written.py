@@ -21,9 +21,6 @@ class _Written(sympy.Expr):
     def _eval_evalf(self, prec: int) -> Any:
         return self.doit().evalf(prec_to_dps(prec) + 2)
 
-    def _eval_power(self, power: sympy.Expr) -> sympy.Expr:
-        return self.doit() ** power
-
 
 class WrittenSum(_Written):
     """Terms in the order given, none gathered.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 import sympy
 
@@ -16,7 +17,7 @@ from exactprob.rendering.document import (
 )
 from exactprob.rendering.text import label
 from exactprob.rendering.widths import SCREEN
-from exactprob.rendering.words import sentence_lines, sentence_tex
+from exactprob.rendering.words import Words, sentence_lines, sentence_tex
 
 _HEADING_ROOM = SCREEN / 1.4  # Larger and bolder letters are wider.
 _TITLE_ROOM = SCREEN / 1.7
@@ -98,12 +99,15 @@ def _questions(results: list[object]) -> list[object]:
 
 
 def _each_question_once(results: list[object]) -> Iterator[object]:
-    """Yield the results, without a question that is the same as the one before."""
-    asked = None
+    """Yield the results, each question only the first time, and lettered if there are several."""
+    waiting = [x for x in _questions(results) if isinstance(x, Words)]
+    letters = iter([f"({letter}) " for letter in ascii_lowercase] if len(waiting) > 1 else [])
     for result in results:
-        question, answer = question_of(result), answer_of(result)
-        yield answer if answer is not None and question == asked else result
-        asked = question or asked
+        if isinstance(question := question_of(result), Words) and question in waiting:
+            waiting.remove(question)
+            yield Words(next(letters, ""), question)
+        if not isinstance(result, Words):
+            yield answer_of(result) or result
 
 
 @dataclass(frozen=True)

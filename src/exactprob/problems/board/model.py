@@ -17,6 +17,7 @@ class Board(RookProblem):
     """Give each of ``size`` rows a column of its own, with every permutation equally likely.
 
     The probability is that none gets a ``forbidden`` square: a pair (row, column), from 0.
+    A square off the board raises ParameterError.
 
     >>> Board(4, [(i, i) for i in range(4)]).probability()
     3/8

@@ -15,7 +15,8 @@ from exactprob.rendering.text import source
 class BetaPrior:
     """A Beta belief in an unknown chance, held before the first game; the score updates it.
 
-    ``BetaPrior(1, 1)`` finds every chance equally likely.
+    ``BetaPrior(1, 1)`` finds every chance equally likely. A parameter that is not above 0 raises
+    ParameterError.
 
     >>> from exactprob import Fermat
     >>> Fermat(9, 5, p=BetaPrior(1, 1)).probability()

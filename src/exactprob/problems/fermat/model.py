@@ -17,6 +17,7 @@ from exactprob.problems.fermat.schedule import ScheduledRace
 from exactprob.problems.fermat.steady import SteadyRace
 from exactprob.quantity import require_numbers
 from exactprob.rendering.text import source
+from exactprob.symbolic.feasibility import require_feasible
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -26,6 +27,7 @@ class Fermat(Problem):
     The probability is that Fermat would have won. ``p`` is his chance in a game: a number or
     expression, a sequence with a chance for each coming game, or a :class:`BetaPrior`. With a
     single chance, a game may be drawn and replayed; Pascal then wins one with ``1 - p - draw``.
+    A score past the target, or both players at it, raises ParameterError.
 
     >>> Fermat(9, 5).probability()
     31/32
@@ -64,6 +66,10 @@ class Fermat(Problem):
         if isinstance(self.p, tuple):
             self._check_schedule(len(self.p))
             vars(self)["forms"] = ("product",)
+            require_feasible(self.p, "the chances in p")
+        elif not isinstance(self.p, BetaPrior):
+            draws = [] if self.draw is sympy.S.Zero else [self.draw, 1 - self.p - self.draw]
+            require_feasible([self.p, *draws], "p and draw" if draws else "the values of p")
 
     def _check_score(self) -> None:
         needs: dict[str, Any] = {"a": self.target - self.a, "b": self.target - self.b}
@@ -103,6 +109,8 @@ class Fermat(Problem):
     def final_score(self) -> Distribution:
         """Return the distribution of the pair (Fermat's wins, Pascal's wins) at the match's end.
 
+        A symbol for ``a``, ``b`` or ``target`` raises ParameterError.
+
         >>> Fermat(9, 8).final_score()
         Distribution({(9, 10): '1/4', (10, 8): '1/2', (10, 9): '1/4'})
         """
@@ -115,6 +123,20 @@ class Fermat(Problem):
             [((self.target, b), chance) for b, chance in enumerate(won, self.b)]
             + [((a, self.target), chance) for a, chance in enumerate(lost, self.a)]
         )
+
+    def normal_approximation(self) -> sympy.Expr:
+        """Return the normal approximation to the probability, with the continuity correction.
+
+        Fermat needs r wins in the m games that can remain. If his wins in those have the mean
+        ``mu`` and the standard deviation ``sigma``, this is ``Phi((mu - r + 1/2)/sigma)``, written
+        with ``erfc``. It is an approximation, and far out in a tail not even its first digit
+        is right. A match that is decided, or whose games are all certain, gets its exact 0 or 1,
+        under ``subs`` too. A :class:`BetaPrior` raises ParameterError.
+
+        >>> Fermat(8, 7).normal_approximation().evalf(5), Fermat(8, 7).evalf(5)
+        (0.69146, 0.68750)
+        """
+        return self._quantity().normal_approximation()
 
     def _quantity(self) -> Race:
         score = self.a, self.b, self.target

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactprob import limits
-from exactprob.derivation import Step, step
+from exactprob.derivation import MOST_WRITTEN_TERMS, Step, step
 from exactprob.kernels import race
 from exactprob.kernels.fractions import product_size
 from exactprob.limits.units import STEP, TERM
@@ -21,12 +21,15 @@ from exactprob.numbers.reading import Size
 from exactprob.numbers.rounding import round_to_bits
 from exactprob.problem import Solution, Trial
 from exactprob.rendering.words import counted, words
+from exactprob.rendering.written import WrittenSum
 from exactprob.symbolic.fields import Field
 from exactprob.symbolic.names import Names
 
+Cases: TypeAlias = list[tuple[Any, Any]]
 Endings: TypeAlias = tuple[list[sympy.Expr], list[sympy.Expr]]
 
 _LOTTERY_BITS = 128
+_LONG_RACE = 20
 
 
 @dataclass
@@ -58,7 +61,14 @@ class Race(Solution):
         """Return the formula, with j as the index of its sum."""
 
     @abstractmethod
-    def closing_steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]: ...
+    def closing_steps(
+        self, answer: sympy.Symbol, r: sympy.Symbol, s: sympy.Symbol, names: Names
+    ) -> Iterator[Step]:
+        """Yield the steps that follow once the wins that the players need are named r and s."""
+
+    @abstractmethod
+    def normal_cases(self) -> Cases:
+        """Return the normal approximation for a match that is not decided, as Piecewise has it."""
 
     @abstractmethod
     def odds(self) -> tuple[Field, race.Odds]:
@@ -74,12 +84,12 @@ class Race(Solution):
 
     def statement(self) -> str:
         return words(
-            "Fermat and Pascal play until one of them has won {target}. {rules} They are "
-            "interrupted when Fermat has won {a} and Pascal {b}. What is the probability that "
-            "Fermat would have won the match?",
+            "Fermat and Pascal play until one of them has won {target}. They are interrupted when "
+            "Fermat has won {a} and Pascal {b}. {rules} What is the probability that Fermat would "
+            "have won the match?",
             target=counted(self.target, "game"),
             rules=self.rules(),
-            a=counted(self.a, "game"),
+            a=self.a,
             b=self.b,
         )
 
@@ -87,19 +97,40 @@ class Race(Solution):
         return "Fermat wins", "Pascal wins"
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
-        yield step(names.symbol("r"), self.r, "Fermat needs this many more wins, 0 or more.")
-        yield step(
-            names.symbol("s"),
-            self.s,
-            "Pascal needs this many, 0 or more, but not 0 if Fermat does.",
+        if self.r == 0 or self.s == 0:
+            winner, chance = ("Fermat", 1) if self.r == 0 else ("Pascal", 0)
+            yield step(answer, chance, f"{winner} has already won the match.")
+            return
+        r, s = names.symbol("r"), names.symbol("s")
+        needs = words("Fermat needs {r} more wins, and Pascal {s}.", r=r, s=s)
+        yield step(r, self.r, needs)
+        yield step(s, self.s, needs)
+        yield from self.closing_steps(answer, r, s, names)
+
+    def playing_on(self, m: sympy.Symbol, r: sympy.Symbol, s: sympy.Symbol) -> Step:
+        """Return the step that defines m."""
+        reason = words(
+            "Let them play {m} more games, even if the match is decided sooner. Then exactly one "
+            "of them gets the wins that he needs.",
+            m=sympy.Eq(m, r + s - 1) if self.has_numeric_sizes() else m,
         )
-        yield step(
-            names.symbol("m"),
-            self.r + self.s - 1,
-            "If this many more games were played to a result, even after the match was decided, "
-            "exactly one player would get the wins that he needs.",
-        )
-        yield from self.closing_steps(answer, names)
+        return step(m, self.r + self.s - 1 if self.has_numeric_sizes() else r + s - 1, reason)
+
+    def is_short(self) -> bool:
+        """Tell whether the s terms of the sum are few and small enough to write out."""
+        return self.has_numeric_sizes() and self.s <= MOST_WRITTEN_TERMS and self.r < _LONG_RACE
+
+    def normal_approximation(self) -> sympy.Expr:
+        if self.r == 0 or self.s == 0:
+            return sympy.Integer(self.r == 0)
+        decided = [(1, sympy.Eq(self.a, self.target)), (0, sympy.Eq(self.b, self.target))]
+        return sympy.Piecewise(*decided, *self.normal_cases())
+
+    def normal_tail(self, mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+        """Return the chance that a normal number of wins is over r - 1/2."""
+        distance = (self.r - sympy.S.Half - mean) / sympy.sqrt(2 * variance)
+        # For a symbol SymPy might turn erfc(-x) into 2 - erfc(x), which cancels in the lower tail.
+        return sympy.erfc(distance, evaluate=bool(distance.is_number)) / 2
 
     def expression(self, method: str | None) -> sympy.Expr:
         """Work the chance out score by score."""
@@ -144,6 +175,11 @@ class Race(Solution):
             return bool(wins == r)
 
         return Trial(play, limits.Cost(6 * STEP * limits.capped(r + s if r and s else 1)))
+
+
+def written_out(answer: sympy.Symbol, terms: list[sympy.Expr]) -> Step:
+    reason = "Here the sum has one term." if len(terms) == 1 else "Write its terms out."
+    return step(answer, WrittenSum(*terms), reason)
 
 
 def tickets(number: sympy.Expr) -> Ratio:

@@ -37,6 +37,8 @@ class LonelyCards(RookProblem):
     def first_match(self) -> Distribution:
         """Return the distribution of the card, from 1, at which the game is lost; None is a win.
 
+        A symbol for a size raises ParameterError.
+
         >>> LonelyCards(3, 1).first_match()
         Distribution({1: '1/3', 2: '1/6', 3: '1/6', None: '1/3'})
         """

@@ -43,9 +43,14 @@ INTERFACE = Interface(
             "The cards: letters as one word, or labels as in A:4,K:4,joker",
             read=_read_labels,
             write=_write_labels,
+            is_labels=True,
         ),
         Parameter(
-            "calls", "The calls, written in the same way", read=_read_labels, write=_write_labels
+            "calls",
+            "The calls, written in the same way",
+            read=_read_labels,
+            write=_write_labels,
+            is_labels=True,
         ),
     ),
     distributions=("matches",),

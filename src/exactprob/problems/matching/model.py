@@ -19,6 +19,7 @@ class Matching(RookProblem):
 
     The probability is that no card has the label called. Both are labels of any kind, or
     ``{label: count}``. There may be fewer calls than cards, and their order makes no difference.
+    More calls than cards raise ParameterError.
 
     >>> Matching("BANANA", "BANANA").probability()
     1/20

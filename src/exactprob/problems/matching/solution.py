@@ -2,13 +2,15 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import sympy
 
 from exactprob import limits
+from exactprob.derivation import Step, step
 from exactprob.kernels import rooks
 from exactprob.limits.units import TERM
 from exactprob.numbers.ratios import Ratio
@@ -17,6 +19,10 @@ from exactprob.problems.matching.counts import Counts
 from exactprob.problems.rook_solution import RookSolution, block_polynomial
 from exactprob.rendering.text import label
 from exactprob.rendering.words import counted, series, words
+from exactprob.symbolic.inert import binomial, factorial
+from exactprob.symbolic.names import Names
+
+_LISTED_LABELS = 30
 
 
 @dataclass
@@ -25,10 +31,6 @@ class MatchingSolution(RookSolution):
     calls: Counts
 
     axis_names = ("card, grouped by label", "call, grouped by label")
-    board_reason = (
-        "With no more calls than cards, each label's cards and calls make a rectangle of matches "
-        "apart from the others, so the rook polynomial is the product of theirs."
-    )
 
     def sizes(self) -> list[Size]:
         return [*self.deck.values(), *self.calls.values()]
@@ -63,12 +65,38 @@ class MatchingSolution(RookSolution):
         )
 
     def statement(self) -> str:
+        if not self.calls:
+            return "No card is called or dealt. What is the probability that there is no match?"
+        is_same = self.calls == self.deck
         return words(
-            "A deck holds {deck}. It is shuffled, and a card is dealt for each call. The calls are "
-            "{calls}. What is the probability that no card is the one called?",
-            deck=series(counted(n, "card") + f" marked {label(x)}" for x, n in self.deck.items()),
-            calls=series(f"{label(x)} " + counted(n, "time") for x, n in self.calls.items()),
+            "A deck of {cards} is labelled {deck}. It is shuffled, and one card is dealt for each "
+            "call. The dealer calls {calls}. What is the probability that no card bears the "
+            "label called?",
+            cards=counted(self.side(), "card"),
+            deck=_labels(self.deck),
+            calls="each label as often as the deck has it" if is_same else _labels(self.calls),
         )
+
+    def evident_reason(self) -> str:
+        if not self._blocks():
+            return "No card bears a label that is called."
+        return "One label is called more often than there are cards without it."
+
+    def board_steps(
+        self, board: Any, x: sympy.Symbol, i: sympy.Symbol, names: Names
+    ) -> Iterator[Step]:
+        cards, calls = names.symbol("c"), names.symbol("d")
+        reason = words(
+            "Call it a match when a card bears the label called. A label with {cards} cards and "
+            "{calls} calls has {ways} sets of {i} matches that can happen together. These counts "
+            "are the coefficients of its rook polynomial. No two labels share a card or a call, "
+            "so the deck's rook polynomial is the product over the labels.",
+            cards=cards,
+            calls=calls,
+            ways=binomial(cards, i) * binomial(calls, i) * factorial(i),
+            i=i,
+        )
+        yield step(board, self.polynomial(x, i), reason)
 
     def dealt(self) -> Size:
         return sum(self.calls.values())
@@ -85,3 +113,16 @@ class MatchingSolution(RookSolution):
             )
 
         return is_match
+
+
+def _labels(counts: Counts) -> str:
+    """Return the labels with their counts, which are given once if they are all the same."""
+    count, *others = set(counts.values())
+    if not others and len(counts) > 1:
+        return series(map(label, counts), most=_LISTED_LABELS) + ", " + _times(count) + " each"
+    parts = (f"{label(x)} (" + _times(n) + ")" for x, n in counts.items())
+    return series(parts, most=_LISTED_LABELS)
+
+
+def _times(count: Size) -> str:
+    return {1: "once", 2: "twice"}.get(count) or counted(count, "time")

@@ -5,12 +5,15 @@ from typing import Any
 
 import sympy
 
-from exactprob.derivation import Step, step
+from exactprob.derivation import MOST_WRITTEN_TERMS, Step, remark, step
 from exactprob.numbers.reading import Size
-from exactprob.rendering.text import text
+from exactprob.rendering.words import words
+from exactprob.rendering.written import WrittenProduct, WrittenSum
 from exactprob.symbolic.inert import binomial
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.operators import FiniteSum
+
+_BY_HAND = 30  # Up to this stopping score a reader can step through the recurrence.
 
 
 def recurrence(w: sympy.Expr, u: Any, names: Names) -> tuple[sympy.Eq, sympy.Eq]:
@@ -44,53 +47,86 @@ class Formulas:
     def closed_sum(self) -> sympy.Expr:
         return self.over_winning_scores(self.within_reach(self.visits_up_to), self.w)
 
-    def steps(self, answer: sympy.Symbol) -> Iterator[Step]:
-        names, w = self.names, self.w
-        u, visits, final = map(names.function, "uGf")
-        mean, start = recurrence(w, u, names)
-        (i,), x, m, t = mean.lhs.args, names.symbol("x"), names.symbol("m"), self.t
-        n, k, top = text(self.n), text(self.k), text(w)
-        yield Step(
-            start,
-            f"Let {u(i)} be the chance that the running total of the draws is ever {i}; "
-            "it starts at 0.",
+    def steps(self, answer: sympy.Symbol, scope: str) -> Iterator[Step]:
+        """Yield the derivation: by the recurrence if that is short, or else by solving it."""
+        u, visits, final = map(self.names.function, "uGf")
+        mean, start = recurrence(self.w, u, self.names)
+        (i,), m = mean.lhs.args, self.names.symbol("m")
+        known = {"i": i, "u": u(i), "w": self.w}
+        reason = "Let {u} be the chance that the running total is ever {i}. It starts at 0."
+        yield Step(start, words(reason, **known))
+        reason = (
+            "Any later total is reached from one of the {w} totals below it, by the one draw "
+            "that makes up the difference."
         )
-        yield Step(
-            mean,
-            f"A total of 1 or more is reached from one of the {top} totals below it, by one "
-            "particular draw.",
-        )
+        yield Step(mean, words(reason, **known))
+        if all(size.is_Integer for size in (self.n, self.k, self.w)) and self.k <= _BY_HAND:
+            yield from self._by_recurrence(answer, u, i, final)
+            yield from self._solution_remarks(answer, visits, u, i, m)
+        else:
+            yield from self._solving(visits, u, i, m)
+            yield from self._ending(
+                answer, final, WrittenProduct(1 / self.w, self.within_reach(visits))
+            )
+            yield step(answer, self.closed_sum(), "Putting these together gives a formula." + scope)
+
+    def _by_recurrence(
+        self, answer: sympy.Symbol, u: Any, i: sympy.Symbol, final: Any
+    ) -> Iterator[Step]:
+        k, w, t = self.k, self.w, self.t
+        chances = [sympy.S.One]
+        if k < MOST_WRITTEN_TERMS:
+            for total in range(1, k):
+                chances.append(sum(chances[max(0, total - w) :]) / w)
+                yield step(
+                    u(total), chances[-1], words("Work it out for the totals below {k}.", k=k)
+                )
+        start = t - w if k >= w else sympy.Max(0, t - w)
+        yield from self._ending(answer, final, FiniteSum(u(i), (i, start, k - 1)) / w)
+
+    def _solving(self, visits: Any, u: Any, i: sympy.Symbol, m: sympy.Symbol) -> Iterator[Step]:
+        x, w = self.names.symbol("x"), self.w
+        denominator = WrittenSum(1, -WrittenProduct(1 + 1 / w, x), x ** (w + 1) / w)
         yield step(
             sympy.Sum(u(i) * x**i, (i, 0, sympy.oo)),
-            (1 - x) / (1 - (1 + 1 / w) * x + x ** (w + 1) / w),
-            f"Multiplying by powers of {x} and adding gives the generating function, for {x} "
-            "between -1 and 1.",
+            (1 - x) / denominator,
+            words("Multiplying by {power} and adding gives the generating function.", power=x**i),
         )
-        yield step(
-            visits(m),
-            FiniteSum(u(i), (i, 0, m)),
-            f"Let {visits(m)} be the running sum of these chances, and 0 for negative {m}.",
+        reason = "Let {G} be the running sum of these chances, and 0 for negative {m}."
+        yield step(visits(m), FiniteSum(u(i), (i, 0, m)), words(reason, G=visits(m), m=m))
+        reason = (
+            "Its generating function is the one above divided by {divisor}. Expand that as a "
+            "geometric series, and take the coefficient of {power}."
         )
-        yield step(
-            visits(m),
-            self.visits_up_to(m),
-            f"Its generating function is the one above divided by 1 - {x}, which expands as a "
-            "geometric series.",
+        yield step(visits(m), self.visits_up_to(m), words(reason, divisor=1 - x, power=x**m))
+
+    def _ending(self, answer: sympy.Symbol, final: Any, chance: sympy.Expr) -> Iterator[Step]:
+        k, t = self.k, self.t
+        reason = words(
+            "{opening} ends on a total {t} from {k} to {last}, which is reached by one draw from "
+            "a total below {k}. Call the chance of that {f}.",
+            opening="The game"
+            if k.is_positive
+            else words("Unless {x}, the game", x=sympy.Eq(k, 0)),
+            t=t,
+            k=k,
+            last=k + self.w - 1,
+            f=final(t),
         )
-        yield step(
-            final(t),
-            sympy.Mul(1 / w, self.within_reach(visits), evaluate=False),
-            f"Unless it stops at 0, the game ends on a score {t} from {k} to "
-            f"{text(self.k + w - 1)} by one particular draw from a total below {k}.",
+        yield step(final(t), chance, reason)
+        reason = words("Add up the final totals of at most {n}.", n=self.n)
+        yield step(answer, self.over_winning_scores(final(t)), reason)
+
+    def _solution_remarks(
+        self, answer: sympy.Symbol, visits: Any, u: Any, i: sympy.Symbol, m: sympy.Symbol
+    ) -> Iterator[Step]:
+        reason = words(
+            "The recurrence can be solved. The sum {G} of {u} over {i} from 0 to {m} is as "
+            "follows, and it gives the answer in closed form.",
+            G=visits(m),
+            u=u(i),
+            i=i,
+            m=m,
         )
-        yield step(
-            answer,
-            self.over_winning_scores(final(t)),
-            f"The game is won on a final score of at most {n}.",
-        )
-        yield step(
-            answer,
-            self.closed_sum(),
-            "Putting these together gives a formula that holds for all whole sizes, none "
-            "negative, with a largest draw of at least 1.",
-        )
+        yield remark(visits(m), self.visits_up_to(m), reason)
+        yield remark(answer, self.over_winning_scores(self.within_reach(visits), self.w), reason)

@@ -20,7 +20,8 @@ class New21(Problem):
     """Add uniform draws from 1 to ``max_draw`` until the score is at least ``stop_at``.
 
     The probability is that of ending on at most ``limit``. The score starts at 0, so with
-    ``stop_at=0`` nothing is drawn. Programmers know the three as n, k and maxPts.
+    ``stop_at=0`` nothing is drawn. Programmers know the three as n, k and maxPts. A size
+    that is negative or not whole, or a ``max_draw`` of 0, raises ParameterError.
 
     >>> New21(21, 17, 10).probability()
     14655555741372161/20000000000000000
@@ -43,6 +44,8 @@ class New21(Problem):
     def final_score(self) -> Distribution:
         """Return the distribution of the score on which the game stops.
 
+        A symbol for ``stop_at`` or ``max_draw`` raises ParameterError.
+
         >>> New21(stop_at=2, max_draw=2).final_score()
         Distribution({2: '3/4', 3: '1/4'})
         """
@@ -53,7 +56,13 @@ class New21(Problem):
         return trusted(enumerate(map(rational, new21.final_scores(k, w)), k))
 
     def draws(self) -> Distribution:
-        """Return the distribution of the number of draws that the game takes."""
+        """Return the distribution of the number of draws that the game takes.
+
+        A symbol for ``stop_at`` or ``max_draw`` raises ParameterError.
+
+        >>> New21(stop_at=2, max_draw=2).draws()
+        Distribution({1: '1/2', 2: '1/2'})
+        """
         k, w = self.stop_at, self.max_draw
         require_numbers("draws", (k, w))
         if k == 0 or w == 1:

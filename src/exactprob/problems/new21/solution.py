@@ -9,7 +9,7 @@ import sympy
 from flint import arb
 
 from exactprob import limits
-from exactprob.derivation import Step
+from exactprob.derivation import Step, step
 from exactprob.kernels import new21
 from exactprob.limits.units import STEP
 from exactprob.numbers.ratios import Ratio
@@ -44,13 +44,13 @@ class New21Solution(Solution):
         return formulas.Formulas(*self.sizes(), names).closed_sum()
 
     def statement(self) -> str:
+        any_of = "a whole number from 1 to {w}, all equally likely"
         return words(
             "A player starts with 0 points and draws until the total is at least {k}. Each draw "
-            "adds a whole number from 1 to {w}, all equally likely. What is the probability that "
-            "the final total is at most {n}?",
+            "adds {points}. What is the probability that the final total is at most {n}?",
             n=self.limit,
             k=self.stop_at,
-            w=self.max_draw,
+            points="1 point" if self.max_draw == 1 else words(any_of, w=self.max_draw),
         )
 
     def win_and_loss(self) -> tuple[str, str]:
@@ -58,7 +58,21 @@ class New21Solution(Solution):
         return f"at most {limit}", f"over {limit}"
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
-        return formulas.Formulas(*self.sizes(), names).steps(answer)
+        if self.has_numeric_sizes() and (evident := self.evident()):
+            return iter([step(answer, evident[0], self._evident_reason())])
+        return formulas.Formulas(*self.sizes(), names).steps(answer, self.scope())
+
+    def _evident_reason(self) -> str:
+        n, k, w = self.sizes()
+        if n < k:
+            return words("The final total is at least {k}, which is more than {n}.", k=k, n=n)
+        if k == 0:
+            return "Nothing is drawn, so the final total is 0."
+        return words(
+            "The last draw starts from at most {before}, so the final total is at most {last}.",
+            before=k - 1,
+            last=k + w - 1,
+        )
 
     def asymptotic(self, size: sympy.Symbol, order: int) -> sympy.Expr | None:
         return asymptotics.expansion(*self.sizes(), size, order)
