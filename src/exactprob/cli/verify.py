@@ -1,9 +1,7 @@
 """The ``verify`` and ``table`` commands."""
 
 import math
-import sys
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import click
 
@@ -28,13 +26,15 @@ def _verify(problem: str, **options: Any) -> int:
         raise click.UsageError("Give either --solver or --results.")
     if options["results"] is not None and options["timeout"] is not None:
         raise click.UsageError("--timeout goes with --solver only.")
+    if options["solver"] is not None and options["sheet"] is not None:
+        raise click.UsageError("--sheet goes with --results only.")
     output_format, interface = shared.chosen_format(options), _BY_COMMAND[problem]
     from exactprob.rendering.document import latex
 
     settings = {name: options[name] for name in ("dtype", "log", "ulps", "rel", "abs")}
     with shared.chosen_limits(options):
         if options["results"] is not None:
-            report = _of_results(options["results"], interface, settings)
+            report = _of_results(options["results"], options["sheet"], interface, settings)
         else:
             report = _of_solver(options["solver"], interface, settings, options["timeout"])
     if output_format == "latex":
@@ -63,14 +63,16 @@ def _of_solver(
         return verify_as(name, solver, interface.load(), None, tolerance, seconds)
 
 
-def _of_results(path: str, interface: Interface, settings: dict[str, Any]) -> Any:
+def _of_results(
+    path: str, sheet: str | None, interface: Interface, settings: dict[str, Any]
+) -> Any:
     from exactprob.verification.files.results import verify_results
     from exactprob.verification.judging.tolerance import Tolerance
 
     tolerance = Tolerance.read(**settings)
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     try:
-        return verify_results(data, interface, tolerance, warn)
+        with click.open_file(path, "rb") as file:
+            return verify_results(cast(BinaryIO, file), interface, tolerance, warn, sheet)
     except ExactProbError as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -86,8 +88,9 @@ verify_command = click.Command(
         click.Option(
             ["--results"],
             metavar="FILE",
-            help="A table with the parameters and result; - for stdin.",
+            help="The parameters and result, as CSV, JSON or .xlsx; - for stdin.",
         ),
+        click.Option(["--sheet"], metavar="NAME", help="The sheet, if several hold results."),
         click.Option(["--ulps"], metavar="N", help="Allow this many ulps."),
         click.Option(["--rel"], metavar="X", help="Allow this relative error. [default: 1e-9]"),
         click.Option(["--abs"], metavar="X", help="Allow this absolute error."),

@@ -1,20 +1,30 @@
 """A file of another program's results, verified row by row."""
 
-import re
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, BinaryIO
+
+import sympy
 
 from exactprob.errors import ExactProbError, ParameterError, brief
 from exactprob.limits.progress import Progress
 from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of
 from exactprob.numbers.rounding import nearest_double
-from exactprob.verification.files.cells import decimal_mark, read_cell
-from exactprob.verification.files.printing import allow_for_printing
-from exactprob.verification.files.tables import Row, TableFile, read_table, require_known_format
+from exactprob.verification.files.cells import Printed, decimal_mark, read_cell, unguarded
+from exactprob.verification.files.printing import Printing
+from exactprob.verification.files.rows import (
+    RESULT,
+    Headings,
+    Row,
+    TableFile,
+    require_known_format,
+)
+from exactprob.verification.files.tables import read_table
 from exactprob.verification.files.vectors import cell_text
 from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.measuring import measure
@@ -24,54 +34,52 @@ from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.running.cases import exact
 from exactprob.verification.running.sweeping import truth_of
 
-_RESULT = "result"
+# A report holds every check. So that a million fit in 1 GB, a long file's checks keep a long
+# fraction only to as many digits as they keep of an enclosure, once it has been measured against.
+_MANY_ROWS = 100_000
+_LONG_FRACTION_BITS = 256
+_DIGITS_KEPT = 20
+_CELLS_REMEMBERED = 2**16
 
 
 def verify_results(
-    data: bytes, interface: Interface, tolerance: Tolerance, warn: Callable[[str], None]
+    file: BinaryIO,
+    interface: Interface,
+    tolerance: Tolerance,
+    warn: Callable[[str], None],
+    sheet: str | None = None,
 ) -> Report:
-    names = {
-        _key(name): parameter.name
-        for parameter in interface.parameters
-        for name in (parameter.name, *parameter.aliases)
-    }
-
-    def is_header(cells: list[str]) -> bool:
-        keys = set(map(_key, cells))
-        return _RESULT in keys and not keys.isdisjoint(names)
-
-    listed = ", ".join(parameter.name for parameter in interface.parameters)
-    table = read_table(data, is_header, f"the columns {_RESULT} and one or more of {listed}")
+    headings = Headings(interface.parameters)
+    table = read_table(file, headings, sheet)
     if table.problem not in (None, interface.command):
         raise ParameterError(f"it is a table for {brief(table.problem)}, not {interface.command}")
     if not table.rows:
         raise ParameterError("it has no rows of results")
-    if table.skipped:
-        warn(f"skipped as a comment or a repeated header: {', '.join(table.skipped)}")
-    columns = _columns(table.header, names, interface)
+    for note in table.notes:
+        warn(note)
+    columns = _columns(table.header, headings, interface)
     missing = [p.name for p in interface.positional if p.name not in columns]
-    known = {"", "exact", "double", "format", _RESULT, *names}
-    if missing and (ignored := [cell for cell in table.header.cells if _key(cell) not in known]):
+    others = (
+        cell for place, cell in enumerate(table.header.cells) if place not in columns.values()
+    )
+    ignored = [cell for cell in others if cell.lower() not in ("", "exact", "double")]
+    if missing and ignored:
         warn(
             f"the columns {brief(ignored)} are ignored; rename one if it is {' or '.join(missing)}"
         )
     return _Results(table, columns, interface, tolerance).report()
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_.\-]", "", name).lower()
-
-
-def _columns(header: Row, names: dict[str, str], interface: Interface) -> dict[str, int]:
+def _columns(header: Row, headings: Headings, interface: Interface) -> dict[str, int]:
     columns: dict[str, int] = {}
     for place, cell in enumerate(header.cells):
-        name = (names | {_RESULT: _RESULT, "format": "format"}).get(_key(cell))
+        name = "format" if cell.lower() == "format" else headings.meaning(cell)
         if name is not None and columns.setdefault(name, place) != place:
             raise ParameterError(
                 f"{header.place}: the columns {header.cells[columns[name]]!r} and {cell!r} both "
                 f"mean {name}; remove or rename one"
             )
-    for name in (*(p.name for p in interface.parameters if p.default is None), _RESULT):
+    for name in (*(p.name for p in interface.parameters if p.default is None), RESULT):
         if name not in columns:
             raise ParameterError(f"{header.place}: the column {name} is missing; add it")
     return columns
@@ -81,51 +89,69 @@ class _Results:
     def __init__(
         self, table: TableFile, columns: dict[str, int], interface: Interface, tolerance: Tolerance
     ) -> None:
-        self.table, self.columns, self.interface, self.tolerance = (
-            table,
-            columns,
-            interface,
-            tolerance,
-        )
-        self.problem_class = interface.load()
+        self.table, self.columns = table, columns
+        self.interface, self.tolerance = interface, tolerance
+        self.reference = interface.load()
         self.given = [p for p in interface.parameters if p.name in columns]
-        numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[_RESULT]]
+        numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[RESULT]]
         self.mark = decimal_mark(
             (row.cells[c] for row in table.rows for c in numeric), table.delimiter
         )
+        self.readers = [
+            (columns[p.name], lru_cache(_CELLS_REMEMBERED)(partial(self._argument, p)))
+            for p in self.given
+        ]
 
     def report(self) -> Report:
-        checks, printed, is_complete = [], [], True
+        checks: list[Check] = []
+        failed: list[tuple[int, str]] = []
+        printing = Printing(self.tolerance.dtype, is_json=self.table.is_json)
         try:
-            with Progress("verifying", "rows", len(self.table.rows)) as progress:
-                for row in self.table.rows:
-                    try:
-                        printed.append(
-                            read_cell(row.cells[self.columns[_RESULT]], _RESULT, self.mark)
-                        )
-                        checks.append(self._check(row, printed[-1].value))
-                    except ExactProbError as error:
-                        raise type(error)(f"{row.place}: {error}") from None
-                    progress.advance()
+            self._check_rows(checks, failed, printing)
+            is_complete = True
         except KeyboardInterrupt:
             is_complete = False
-        checks, notes = allow_for_printing(checks, printed, self.tolerance.dtype)
-        notes += defaults_note(self.interface, [p.name for p in self.given])
-        subject = "the results", self.problem_class.__name__, tuple(p.name for p in self.given)
+        notes = printing.allow_for(checks, ((row, self._result(cell)) for row, cell in failed))
+        names = tuple(p.name for p in self.given)
+        notes += defaults_note(self.interface, names)
+        subject = "the results", self.reference.__name__, names
         run = Run(*subject, self.tolerance, None, tuple(notes), self._command)
         return Report(tuple(checks), is_complete, run)
+
+    def _check_rows(
+        self, checks: list[Check], failed: list[tuple[int, str]], printing: Printing
+    ) -> None:
+        rows = self.table.rows
+        is_long = len(rows) > _MANY_ROWS
+        rows.reverse()  # Each row is let go as its check is made.
+        with Progress("verifying", "rows", len(rows)) as progress:
+            while rows:
+                row = rows.pop()
+                cell = row.cells[self.columns[RESULT]]
+                try:
+                    printing.see(number := self._result(cell))
+                    check = self._check(row, number.value)
+                except ExactProbError as error:
+                    raise type(error)(f"{row.place}: {error}") from None
+                checks.append(_shortened(check) if is_long else check)
+                if check.status != "ok":
+                    failed.append((len(checks) - 1, cell))
+                progress.advance()
+
+    def _result(self, cell: str) -> Printed:
+        return read_cell(cell, RESULT, self.mark)
 
     def _check(self, row: Row, computed: Fraction | float) -> Check:
         if "format" in self.columns:
             require_known_format(row.cells[self.columns["format"]])
-        written = tuple(self._argument(p, row.cells[self.columns[p.name]]) for p in self.given)
+        written = tuple(read(row.cells[place]) for place, read in self.readers)
         doubles = tuple(
             _as_double(x) if p.is_chance else x for p, x in zip(self.given, written, strict=True)
         )
         result = result_of(self.tolerance.dtype.nearest(_as_double(computed)))
 
         def against(arguments: tuple[Any, ...]) -> Check:
-            problem = self.problem_class(
+            problem = self.reference(
                 **{p.name: x for p, x in zip(self.given, arguments, strict=True)}
             )
             return measure(doubles, result, truth_of(problem), self.tolerance)
@@ -144,7 +170,7 @@ class _Results:
 
     def _argument(self, parameter: Parameter, cell: str) -> Any:
         if parameter.write is not None:
-            return parameter.read(cell)
+            return parameter.read(unguarded(cell))
         value = read_cell(cell, parameter.name, self.mark).value
         if isinstance(value, float):
             raise ParameterError(f"{parameter.name} is {brief(cell)}, which is not a finite number")
@@ -158,3 +184,10 @@ class _Results:
 
 def _as_double(value: Fraction | float) -> float:
     return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)
+
+
+def _shortened(check: Check) -> Check:
+    expected = check.expected
+    if expected.is_Rational and expected.q.bit_length() > _LONG_FRACTION_BITS:
+        return replace(check, expected=sympy.Float(expected, _DIGITS_KEPT))
+    return check

@@ -23,7 +23,8 @@ from exactprob.rendering.data import as_data
 from exactprob.rendering.document import latex
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import text
-from exactprob.verification.files.tables import FORMAT_VERSION
+from exactprob.verification.files.cells import guarded
+from exactprob.verification.files.rows import FORMAT_VERSION
 from exactprob.verification.running.cases import default_cases
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
@@ -149,7 +150,8 @@ class Vectors:
 
     def csv(self) -> str:
         output = io.StringIO()
-        csv.writer(output, lineterminator="\n").writerows(self._text_rows())
+        rows = (map(guarded, row) for row in self._text_rows())
+        csv.writer(output, lineterminator="\n").writerows(rows)
         return output.getvalue().rstrip("\n")
 
     def markdown(self) -> str:
