@@ -53,7 +53,9 @@ def _load(source: str) -> ModuleType:
     if not path.is_file():
         raise ParameterError(f"there is no file {source}")
     sys.path.insert(0, str(path.resolve().parent))
-    name = path.stem if path.stem not in sys.modules else f"{path.stem}_solver"
+    name = path.stem.replace(".", "_")  # A dot would make it part of a package.
+    while name in sys.modules:
+        name += "_solver"
     loader = SourceFileLoader(name, source)
     spec = spec_from_loader(name, loader)
     assert spec is not None

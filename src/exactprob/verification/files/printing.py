@@ -63,7 +63,7 @@ class Printing:
 
 
 def _is_tiny(number: Printed) -> bool:
-    return 0 < abs(number.value) < _PANDAS_SMALLEST_PLAIN
+    return number.value != 0 and -_PANDAS_SMALLEST_PLAIN < number.value < _PANDAS_SMALLEST_PLAIN
 
 
 def _agree(expected: sympy.Expr, number: Printed, place: int) -> bool:

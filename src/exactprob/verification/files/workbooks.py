@@ -36,7 +36,8 @@ def _read(book: "_Workbook", headings: Headings, chosen: str | None) -> TableFil
         raise ParameterError(f"it has no sheet {brief(chosen)}; choose from {brief(book.names)}")
     found = {}
     for name in book.names if chosen is None else [chosen]:
-        rows, above = book.rows(name), []
+        rows = book.rows(name)
+        above: list[Row] = []
         for row in islice(rows, _MOST_ROWS_ABOVE_A_HEADER):
             if headings.is_header(row.cells):
                 found[name] = above, Shape(row, headings), rows

@@ -12,7 +12,7 @@ from exactprob import limits
 from exactprob.errors import ParameterError
 from exactprob.verification.judging.check import Check
 from exactprob.verification.running.cases import Case
-from exactprob.verification.running.isolation import pickled
+from exactprob.verification.running.sending.pickling import pickled
 from exactprob.verification.running.sweeping import Sweep
 
 _LARGEST_BATCH = 500
@@ -26,14 +26,24 @@ class _Batch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A process pool's own pickle cannot send a lambda, or a function from a notebook.
-        return _unpickled_batch, (pickled((self.sweep, self.cases), "executor"),)
+        return bytes, (pickled((self.sweep, self.cases), "executor"),)
 
 
-def _unpickled_batch(data: bytes) -> _Batch:
-    return _Batch(*pickle.loads(data))
+def _received(batch: _Batch | bytes) -> _Batch:
+    """Unpickle in the task, where an error comes back to the user and kills no worker."""
+    if isinstance(batch, _Batch):
+        return batch
+    try:
+        return _Batch(*pickle.loads(batch))
+    except Exception as error:
+        raise ParameterError(
+            f"a worker of the executor cannot load the solver or the reference "
+            f"({type(error).__name__}: {error}); put their modules where it can import them"
+        ) from error
 
 
-def _run_batch(batch: _Batch) -> list[Check]:
+def _run_batch(sent: _Batch | bytes) -> list[Check]:
+    batch = _received(sent)
     with limits.using(batch.sweep.limits), batch.sweep.checker() as check:
         return list(check.many(batch.cases))
 
@@ -59,7 +69,10 @@ def on_executor(
             if future.done() and not future.cancelled() and future.exception() is None:
                 keep(future.result())
         raise
-    except BrokenExecutor as error:
+    except Exception as error:
+        # Dask's is no BrokenExecutor, and Dask is no dependency.
+        if not isinstance(error, BrokenExecutor) and type(error).__name__ != "KilledWorker":
+            raise
         raise ParameterError(
             "a worker of the executor died; if the solver killed it, pass timeout= and a new "
             "executor, and that will cost one case alone"

@@ -1,139 +1,143 @@
-"""A solver in a process of its own, so that a hang or a crash costs one case."""
+"""A solver in a process of its own, so that a hang or a crash costs one case.
 
-import multiprocessing
+The process is a fresh interpreter on every system. A fork can deadlock once threads have run, as
+those of OpenMP do, and ``multiprocessing`` reruns scripts and lets no daemon have children.
+"""
+
 import os
 import pickle
-import signal
+import subprocess
 import sys
+import threading
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import Any
-
-import cloudpickle
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any
 
 from exactprob.errors import ParameterError
 from exactprob.verification.judging.result import Result
-from exactprob.verification.running.calling import call
+from exactprob.verification.running import child
+from exactprob.verification.running.keeper import kill_family
+from exactprob.verification.running.sending.parcels import pack
+from exactprob.verification.running.sending.pickling import pickled
 
-_CAN_FORK = hasattr(os, "fork")
 _POLL_SECONDS = 0.05
+_START_SECONDS = 120.0  # The longest silence while a solver loads, unless its timeout is longer.
+_EXIT_SECONDS = 1.0  # From the closing of its pipe to the end of a process.
+
+# The standard library comes first until our own modules are in, whatever the user's are called.
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[2:3] + [p for p in sys.path if p] + sys.argv[3:]; "
+    "__import__(sys.argv[1], fromlist=['main']).main()"
+)
 
 
 class IsolatedSolver:
+    """Calls a solver, and starts its process anew after a hang or a death. One for each thread."""
+
     def __init__(self, solver: Callable[..., Any], timeout: float) -> None:
         self._solver, self._timeout = solver, timeout
-        self._child: _Forked | _Spawned | None = None
+        self._parcel: bytes | None = None
+        self._child: _Child | None = None
 
     def __call__(self, inputs: tuple[Any, ...]) -> Result:
-        child = self._child or self._start()
-        deadline = time.monotonic() + self._timeout
-        with suppress(EOFError, OSError):
-            self._pipe.send(inputs)
-            # Another thread's child may hold this pipe open, so a death need not close it.
-            while child.exit_code() is None:
-                left = deadline - time.monotonic()
-                if self._pipe.poll(max(0, min(left, _POLL_SECONDS))):
-                    result: Result = self._pipe.recv()
-                    return result
-                if left < 0:
-                    self.close()
-                    return Result(None, "timeout", f"no answer in {self._timeout:g} s")
-        self.close()
-        return Result(None, "raised", f"its process died, with exit code {child.exit_code()}")
-
-    def _start(self) -> "_Forked | _Spawned":
-        self._pipe, theirs = multiprocessing.Pipe()
-        self._child = (
-            _Forked(self._solver, theirs, self._pipe)
-            if _CAN_FORK
-            else _Spawned(self._solver, theirs)
-        )
-        theirs.close()
+        request = pickled(inputs, "timeout")
         try:
-            self._pipe.recv()  # Starting up does not count against the first case.
-        except EOFError:
+            result: Result = (self._child or self._start()).ask(request, self._timeout)
+            return result
+        except _NoAnswer as silence:
             self.close()
+            return silence.result
+        except BaseException:
+            self.close()  # Or its answer would be taken for that of the next case.
+            raise
+
+    def _start(self) -> "_Child":
+        self._parcel = self._parcel or pack(self._solver)
+        self._child = _Child()
+        try:
+            trouble = self._child.ask(self._parcel, max(_START_SECONDS, self._timeout))
+        except _NoAnswer as silence:
+            trouble = silence.result.note
+        if trouble is not None:
             raise ParameterError(
-                "the solver's process did not start; in a script, call verify under "
-                "if __name__ == '__main__'"
-            ) from None
+                f"the solver could not be loaded in a process of its own ({trouble}); see that "
+                "its module can be imported afresh, or load what it needs inside the function"
+            )
         return self._child
 
     def close(self) -> None:
-        if self._child is not None:
-            self._child.stop()
-            self._child = None
-            self._pipe.close()
+        running, self._child = self._child, None
+        if running is not None:
+            running.stop()
 
 
-def _serve(solver: Callable[..., Any], pipe: Connection) -> None:
-    with suppress(EOFError, OSError):
-        pipe.send(None)
+class _NoAnswer(Exception):
+    def __init__(self, status: str, note: str) -> None:
+        self.result = Result(None, status, note)
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._replies: SimpleQueue[bytes | None] = SimpleQueue()
+        self._process = _python("child", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._keeper = _python("keeper", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        with self._keeper.stdin as orders:
+            orders.write(f"{os.getpid()} {self._process.pid}".encode())
+        # Only a thread can wait for a pipe with a time limit on every system.
+        arguments = self._process.stdout, self._replies
+        threading.Thread(target=_listen, args=arguments, daemon=True).start()
+
+    def ask(self, request: bytes, seconds: float) -> Any:
+        with suppress(OSError):  # If it has died, the wait below will say how.
+            child.send(self._process.stdin, request)
+        while (reply := self._next_reply(seconds)) == child.IMPORTING:
+            pass  # An import starts the clock again: the caller had paid for it long ago.
+        return pickle.loads(reply)
+
+    def _next_reply(self, seconds: float) -> bytes:
+        deadline = time.monotonic() + seconds
         while True:
-            pipe.send(call(solver, pipe.recv()))
-
-
-class _Forked:
-    """Forking needs no pickle, so it suits ctypes, and it works in a pool's daemon workers."""
-
-    def __init__(
-        self, solver: Callable[..., Any], pipe: Connection, parents_end: Connection
-    ) -> None:
-        self._code: int | None = None
-        sys.stdout.flush()
-        with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore", DeprecationWarning
-            )  # Of threads; the timeout covers it.
-            self._pid = os.fork()
-        if self._pid == 0:
-            try:
-                os.setsid()  # So that stopping it stops the programs that it started.
-                parents_end.close()
-                _serve(solver, pipe)
-            finally:
-                os._exit(1)
-
-    def exit_code(self, flags: int = getattr(os, "WNOHANG", 0)) -> int | None:
-        if self._code is None:
-            pid, status = os.waitpid(self._pid, flags)
-            self._code = os.waitstatus_to_exitcode(status) if pid else None
-        return self._code
+            # A process that the solver forked may hold the pipe open, so a death need not close it.
+            is_dead, left = self._process.poll() is not None, deadline - time.monotonic()
+            with suppress(Empty):
+                reply = self._replies.get(timeout=max(0, min(left, _POLL_SECONDS)))
+                if reply is not None:
+                    return reply
+                is_dead = True
+            if is_dead:
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_EXIT_SECONDS)
+                code = self._process.returncode
+                raise _NoAnswer("raised", f"its process died, with exit code {code}")
+            if left < 0:
+                raise _NoAnswer("timeout", f"no answer in {seconds:g} s")
 
     def stop(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._pid, signal.SIGKILL)
-        self.exit_code(0)
+        kill_family(self._process.pid)
+        self._keeper.kill()
+        self._process.wait()
+        self._keeper.wait()
+        with suppress(OSError):
+            self._process.stdin.close()
 
 
-class _Spawned:
-    def __init__(self, solver: Callable[..., Any], pipe: Connection) -> None:
-        arguments = (pickled(solver, "timeout"), pipe)
-        self._process = multiprocessing.get_context("spawn").Process(
-            target=_serve_pickled, args=arguments
-        )
-        self._process.start()
-
-    def exit_code(self) -> int | None:
-        return self._process.exitcode
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
+def _python(module: str, **pipes: int) -> Any:
+    """Run a neighbouring module's ``main``, out of reach of the terminal's Ctrl-C."""
+    home = str(Path(__file__).parents[__name__.count(".")])
+    paths = [os.path.abspath(path) for path in sys.path if isinstance(path, str)]
+    flags = ["-u", *["-O"] * sys.flags.optimize]
+    line = [sys.executable, *flags, "-c", _BOOT, f"{__package__}.{module}", home, *paths]
+    return subprocess.Popen(line, start_new_session=True, **pipes)  # type: ignore[call-overload]
 
 
-def _serve_pickled(solver: bytes, pipe: Connection) -> None:
-    _serve(pickle.loads(solver), pipe)
-
-
-def pickled(value: object, option: str) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(value))
-    except Exception as error:
-        raise ParameterError(
-            f"{option} needs a solver and a reference that can be sent to another process "
-            f"({error}); load what cannot be pickled inside the function"
-        ) from error
+def _listen(pipe: IO[bytes], replies: "SimpleQueue[bytes | None]") -> None:
+    with pipe:
+        for line in pipe:  # Python's own start-up may have printed something.
+            if line.endswith(child.GREETING):
+                break
+        while (reply := child.receive(pipe)) is not None:
+            replies.put(reply)
+    replies.put(None)

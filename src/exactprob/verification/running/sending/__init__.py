@@ -1,0 +1,1 @@
+"""A solver and all that it relies on, copied to another process."""
