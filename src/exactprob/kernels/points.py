@@ -7,13 +7,16 @@ from typing import Any
 from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
 
 from exactprob import limits
-from exactprob.kernels.trees import factorial, fold, over_power, product, series
+from exactprob.kernels import contests
+from exactprob.kernels.contests import Contest
+from exactprob.kernels.products import progression
+from exactprob.kernels.trees import factorial, over_power, product, series
 from exactprob.limits import Cost, capped, multiplication, splitting
 from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
-from exactprob.numbers.balls import plus_or_minus, working_bits
+from exactprob.numbers.balls import working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
 
-_TERMS_BETWEEN_CHECKS = 64
+_FEWEST_BITS = 16
 
 
 def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
@@ -40,7 +43,15 @@ def steady(r: int, s: int, p: Ratio, *, negative: bool) -> Ratio:
 
 
 def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ratio:
-    """Return the beta-binomial tail, or the beta-negative-binomial sum that equals it."""
+    """Return the beta-binomial tail, or the beta-negative-binomial sum that equals it.
+
+    As a contest it is G(alpha) G(s) > G(beta) G(r), so a whole alpha may change places with s, and
+    a whole beta with r. The smaller of each pair gives the shorter sum.
+    """
+    if alpha.q == 1 and alpha < s:
+        s, alpha = int(alpha.p), fmpq(s)
+    if beta.q == 1 and beta < r:
+        r, beta = int(beta.p), fmpq(r)
     if r < s:
         top, bottom = with_prior(s, r, beta, alpha, negative=negative)
         return bottom - top, bottom
@@ -50,26 +61,26 @@ def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ra
     seconds = capped(games) * 6 * STEP + 3 * splitting(bits, capped(games)) + limits.gcd(bits)
     limits.require(Cost(seconds, 3 * bits), "the exact probability")
 
-    def rising(start: int, count: int) -> fmpz:
-        def leaf(low: int, high: int) -> fmpz:
-            return fmpz(math.prod(range(start + low * unit, start + high * unit, unit)))
-
-        return fold(0, count, leaf, fmpz.__mul__)
-
     def ratio(i: Any) -> tuple[Any, Any]:
         if negative:
             return (r + i) * (b + i * unit), (i + 1) * (a + b + (r + i) * unit)
         return (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
 
     scaled = series(s - 1, ratio)
-    return reduced(scaled // factorial(s - 1) * rising(a, r), rising(a + b, games))
+    top = scaled // factorial(s - 1) * progression(a, unit, r)
+    return reduced(top, progression(a + b, unit, games))
+
+
+def scheduled_weights(chances: Sequence[Ratio]) -> fmpz_poly:
+    """Return the weights of 0, 1, ... wins in games with these chances, as coefficients."""
+    bits = len(chances) * sum(math.log2(total) for _, total in chances)
+    limits.require(Cost(splitting(bits, len(chances)), 1.5 * bits), "the exact probability")
+    return product([fmpz_poly([total - win, win]) for win, total in chances] or [fmpz_poly([1])])
 
 
 def scheduled(r: int, chances: Sequence[Ratio]) -> Ratio:
     """Return the chance of at least r wins in games with these chances."""
-    bits = len(chances) * sum(math.log2(total) for _, total in chances)
-    limits.require(Cost(splitting(bits, len(chances)), 1.5 * bits), "the exact probability")
-    ways = product([fmpz_poly([total - win, win]) for win, total in chances])
+    ways = scheduled_weights(chances)
     return reduced(ways.right_shift(r)(1), ways(1))
 
 
@@ -113,60 +124,33 @@ def log_term(wins: int, games: int, p: arb, q: arb) -> arb:
     return ways + wins * p.log() + (games - wins) * q.log()
 
 
+def _right_bits(games: int) -> int:
+    return max(working_bits() - guard_bits(games), _FEWEST_BITS)
+
+
 def steady_enclosure(r: int, s: int, p: arb, q: arb) -> arb:
     """Return a ball round the chance of at least r wins in r + s - 1 games, where q = 1 - p.
 
-    The terms are added on the side away from the mode, where each ratio is below the last.
+    It is the chance that p is past the r-th lowest of that many uniform lots, a Beta variable.
     """
     if not (p > 0 and q > 0):
         return arb(0.5, 0.5)
-    if (p * s).mid() > (q * r).mid():
-        return 1 - _falling_tail(s, r, q, p)
-    return _falling_tail(r, s, p, q)
-
-
-def _falling_tail(r: int, s: int, p: arb, q: arb) -> arb:
-    games, odds = r + s - 1, p / q
-    bits = max(working_bits() - guard_bits(games), 16)
-    slope = float(-(odds * s / r).log())
-    # The log of term i falls by about slope * i + i**2 / (2 * spread).
-    spread = capped(min(r, s))
-    terms = min(capped(s), math.sqrt(1.4 * bits * spread), 0.7 * bits / max(slope, 1e-40))
-    limits.require(Cost(terms * (12 * STEP + 1.5 * multiplication(working_bits()))), "the digits")
-    negligible = arb(2) ** -bits
-    total = term = arb(1)
-    for start in range(r, games, _TERMS_BETWEEN_CHECKS):
-        stop = min(games, start + _TERMS_BETWEEN_CHECKS)
-        for wins in range(start, stop):
-            term = term * odds * (games - wins) / (wins + 1)
-            total += term
-        ratio = odds * (games - stop) / (stop + 1)
-        if ratio < 1 and (rest := term * ratio / (1 - ratio)) < negligible:
-            total += plus_or_minus(rest)
-            break
-    if games <= working_bits():  # The log-gamma function crawls at high precision.
-        return total * fmpz.bin_uiui(games, r) * p**r * q ** (s - 1)
-    limits.require(Cost(2000 * multiplication(working_bits())), "the digits")
-    return total * log_term(r, games, p, q).exp()
+    return contests.enclosure(Contest((fmpq(s),), (fmpq(r),), q / p), _right_bits(r + s))
 
 
 def prior_enclosure(r: int, s: int, alpha: arb, beta: arb) -> arb:
-    """Return a ball round the beta-binomial tail. Its terms fall too slowly to leave any out."""
-    if s > max(8 * r, 10_000):
-        return 1 - prior_enclosure(s, r, beta, alpha)
-    limits.require(Cost(capped(s) * (20 * STEP + 3 * multiplication(working_bits()))), "the digits")
-    both = alpha + beta + r
-    total = term = arb(1)
-    for losses in range(s - 1):
-        term = term * (beta + losses) * (r + losses) / ((both + losses) * (losses + 1))
-        total += term
-    return total * alpha.rising(arb(r)) / (alpha + beta).rising(arb(r))
+    """Return a ball round the same chance, where p is itself a Beta variable."""
+    return contests.enclosure(Contest((alpha, fmpq(s)), (beta, fmpq(r))), _right_bits(r + s))
+
+
+def scheduled_balls(chances: Sequence[tuple[arb, arb]]) -> arb_poly:
+    """Return the chances of 0, 1, ... wins as coefficients, given each game's (p, 1 - p)."""
+    games = len(chances)
+    seconds = games * 100 * STEP + games**1.5 * (10 * STEP + multiplication(working_bits()))
+    limits.require(Cost(seconds, games * (working_bits() + 40 * ENTRY_BYTES)), "the digits")
+    return product([arb_poly([lose, win]) for win, lose in chances])
 
 
 def scheduled_enclosure(r: int, chances: Sequence[tuple[arb, arb]]) -> arb:
     """Return a ball round the chance of at least r wins, given each game's (p, 1 - p)."""
-    games = len(chances)
-    seconds = games * 100 * STEP + games**1.5 * (10 * STEP + multiplication(working_bits()))
-    limits.require(Cost(seconds, games * (working_bits() + 40 * ENTRY_BYTES)), "the digits")
-    ways = product([arb_poly([lose, win]) for win, lose in chances])
-    return sum(ways.coeffs()[r:], arb(0))
+    return sum(scheduled_balls(chances).coeffs()[r:], arb(0))

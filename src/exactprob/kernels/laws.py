@@ -1,0 +1,326 @@
+"""The chances of the classical laws, where every parameter is a fraction or a ball."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import arb, arb_poly, fmpq, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels import contests, points
+from exactprob.kernels.contests import Contest, Value, whole
+from exactprob.kernels.products import power_bits, product_of, whole_power
+from exactprob.kernels.trees import factorial, series
+from exactprob.limits import Cost, capped
+from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
+from exactprob.numbers.balls import Real, exactly, working_bits
+from exactprob.numbers.ratios import Ratio, ratio_of, reduced
+
+# These three are told by identity, since their logs are no ordinary numbers.
+ZERO = exactly((0, 1))
+ONE = exactly((1, 1))
+INFINITE = Real(lambda: None, arb.pos_inf)
+_UNDECIDED = Real(lambda: None, arb.nan)
+
+
+class Law(ABC):
+    """A law whose parameters are valid."""
+
+    @abstractmethod
+    def mass(self, x: Value) -> Real:
+        """Return the chance of x, or the density there."""
+
+    @abstractmethod
+    def tail(self, x: Value, *, upper: bool) -> Real:
+        """Return the chance of more than x, or else of x or less."""
+
+    def log_mass(self, x: Value) -> arb:
+        return self.mass(x).ball().log()
+
+    def log_tail(self, x: Value, *, upper: bool) -> arb:
+        """Return the log, which near 0 comes from the other tail."""
+        chance = self.tail(x, upper=upper).ball()
+        return (-self.tail(x, upper=not upper).ball()).log1p() if chance > 0.75 else chance.log()
+
+
+class Discrete(Law):
+    """A law of whole numbers, all those of a range being possible."""
+
+    @abstractmethod
+    def reach(self) -> tuple[int, int | None]:
+        """Return the least and the greatest possible outcome, or None for no greatest."""
+
+    @abstractmethod
+    def _mass(self, k: int) -> Real:
+        """Return the chance of k, which is one of several possible outcomes."""
+
+    @abstractmethod
+    def _from(self, k: int, *, upper: bool) -> Real:
+        """Return the chance of k or more, or else of less, where both are possible."""
+
+    def mass(self, x: Value) -> Real:
+        if isinstance(x, arb):
+            return _UNDECIDED if x.contains_integer() else ZERO
+        low, high = self.reach()
+        if x.q != 1 or x < low or (high is not None and x > high):
+            return ZERO
+        return ONE if low == high else self._mass(whole(x))
+
+    def tail(self, x: Value, *, upper: bool) -> Real:
+        if isinstance(x, arb) and x.contains_integer():
+            return _UNDECIDED
+        k = int(x.floor() if isinstance(x, fmpq) else x.mid().fmpq().floor())
+        low, high = self.reach()
+        if k < low or (high is not None and k >= high):
+            return ONE if upper == (k < low) else ZERO
+        return self._from(k + 1, upper=upper)
+
+    def log_mass(self, x: Value) -> arb:
+        if not (chance := self.mass(x).ball()) > 0.75:
+            return chance.log()
+        others = self.tail(x - 1, upper=False).ball() + self.tail(x, upper=True).ball()
+        return (-others).log1p()
+
+
+class Finite(Discrete):
+    """A law with finitely many outcomes."""
+
+    @abstractmethod
+    def reach(self) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def masses(self) -> Iterator[Ratio]:
+        """Yield the chance of each possible outcome, where the parameters are fractions."""
+
+
+class _Stepping(Finite):
+    @abstractmethod
+    def _ratio(self, k: int) -> Value:
+        """Return the chance of k + 1 over that of k."""
+
+    def masses(self) -> Iterator[Ratio]:
+        low, high = self.reach()
+        if low == high:
+            yield 1, 1
+            return
+        count = capped(high - low)
+        bits = count * fmpq(self._ratio((low + high) // 2)).height_bits()
+        cost = Cost(count * (5 * NUMBER + 30 * bits * BIT), count * (3 * ENTRY_BYTES + bits / 4))
+        limits.require(cost, "the distribution")
+        chance = fmpq(*self._mass(low).exact() or ())
+        for k in range(low, high):
+            yield ratio_of(chance)
+            chance *= self._ratio(k)
+        yield ratio_of(chance)
+
+
+@dataclass
+class Binomial(_Stepping):
+    n: int
+    p: Value
+
+    def reach(self) -> tuple[int, int]:
+        return self.n if self.p == 1 else 0, 0 if self.p == 0 else self.n
+
+    def _mass(self, k: int) -> Real:
+        return product_of([(self.p, k), (1 - self.p, self.n - k)], [(self.n - k + 1, k)])
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        return _incomplete_beta(fmpq(k), fmpq(self.n - k + 1), self.p, upper)
+
+    def _ratio(self, k: int) -> Value:
+        return self.p / (1 - self.p) * fmpq(self.n - k, k + 1)
+
+
+@dataclass
+class NegativeBinomial(Discrete):
+    """The failures before the n-th success, counted from ``start``."""
+
+    n: Value
+    p: Value
+    start: int = 0
+
+    def reach(self) -> tuple[int, int | None]:
+        return self.start, self.start if self.p == 1 else None
+
+    def _mass(self, k: int) -> Real:
+        failures = k - self.start
+        return product_of([(self.p, self.n), (1 - self.p, failures)], [(self.n, failures)])
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        return _incomplete_beta(self.n, fmpq(k - self.start), self.p, not upper)
+
+
+@dataclass
+class Poisson(Discrete):
+    mu: Value
+
+    def reach(self) -> tuple[int, int | None]:
+        return 0, 0 if self.mu == 0 else None
+
+    def _mass(self, k: int) -> Real:
+        contest = Contest((fmpq(k + 1),), (), self.mu)
+        return Real(lambda: None, lambda: contests.density(contest) / self.mu)
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        return _chance(Contest((fmpq(k),), (), self.mu), not upper)
+
+
+@dataclass
+class Hypergeometric(_Stepping):
+    size: int
+    good: int
+    drawn: int
+
+    def __post_init__(self) -> None:
+        # The law is the same with the two swapped, and its fractions are shorter this way round.
+        if min(self.good, self.size - self.good) < min(self.drawn, self.size - self.drawn):
+            self.good, self.drawn = self.drawn, self.good
+        self._spare = self.size - self.good - self.drawn
+
+    def reach(self) -> tuple[int, int]:
+        return max(0, -self._spare), min(self.good, self.drawn)
+
+    def _mass(self, k: int) -> Real:
+        picks = [(self.good - k + 1, k), (self._spare + k + 1, self.drawn - k)]
+        return product_of([], picks, [(self.size - self.drawn + 1, self.drawn)])
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        # Altham (1969): Fisher's exact test is a comparison of two Beta variables.
+        ups = fmpq(self.good - k + 1), fmpq(self.drawn - k + 1)
+        return _chance(Contest(ups, (fmpq(k), fmpq(self._spare + k))), upper)
+
+    def _ratio(self, k: int) -> Value:
+        return fmpq((self.good - k) * (self.drawn - k), (k + 1) * (self._spare + k + 1))
+
+
+@dataclass
+class BetaBinomial(_Stepping):
+    n: int
+    a: Value
+    b: Value
+
+    def reach(self) -> tuple[int, int]:
+        return 0, self.n
+
+    def _mass(self, k: int) -> Real:
+        return product_of([], [(self.a, k), (self.b, self.n - k)], [(self.a + self.b, self.n)])
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        return _chance(Contest((self.a, fmpq(self.n - k + 1)), (self.b, fmpq(k))), upper)
+
+    def _ratio(self, k: int) -> Value:
+        return (self.a + k) * (self.n - k) / ((self.b + (self.n - k - 1)) * (k + 1))
+
+
+class PoissonBinomial(Finite):
+    """Its chances are the coefficients of the product of all 1 - p + p z."""
+
+    def __init__(self, *chances: Value) -> None:
+        self._certain = sum(p == 1 for p in chances)
+        self._open = [p for p in chances if not (p == 0 or p == 1)]
+        self._balls: tuple[int, arb_poly] = 0, arb_poly([])
+
+    def reach(self) -> tuple[int, int]:
+        return self._certain, self._certain + len(self._open)
+
+    @cached_property
+    def _weights(self) -> fmpz_poly:
+        return points.scheduled_weights([ratio_of(fmpq(p)) for p in self._open])
+
+    def _between(self, start: int, stop: int | None) -> Real:
+        part = slice(start - self._certain, None if stop is None else stop - self._certain)
+
+        def exact() -> Ratio | None:
+            if any(isinstance(p, arb) for p in self._open):
+                return None
+            return reduced(sum(self._weights.coeffs()[part]), self._weights(1))
+
+        def ball() -> arb:
+            if self._balls[0] < working_bits():
+                pairs = [(arb(p), arb(1 - p)) for p in self._open]
+                self._balls = working_bits(), points.scheduled_balls(pairs)
+            return sum(self._balls[1].coeffs()[part], arb(0))
+
+        return Real(exact, ball)
+
+    def _mass(self, k: int) -> Real:
+        return self._between(k, k + 1)
+
+    def _from(self, k: int, *, upper: bool) -> Real:
+        return self._between(k, None) if upper else self._between(self._certain, k)
+
+    def masses(self) -> Iterator[Ratio]:
+        total = self._weights(1)
+        limits.require(Cost(len(self._open) * limits.gcd(total.bit_length())), "the distribution")
+        return (reduced(weight, total) for weight in self._weights.coeffs())
+
+
+@dataclass
+class Beta(Law):
+    a: Value
+    b: Value
+
+    def mass(self, x: Value) -> Real:
+        if x < 0 or x > 1:
+            return ZERO
+        if x == 0 or x == 1:
+            shape = self.a if x == 0 else self.b
+            if not shape == 1:  # noqa: SIM201  # A ball may be neither equal nor unequal.
+                return ZERO if shape > 1 else INFINITE if shape < 1 else _UNDECIDED
+        elif not 0 < x < 1:
+            return _UNDECIDED
+        powers = [(x, self.a - 1), (1 - x, self.b - 1), (self.b, 1)]
+        return product_of(powers, [(self.a, self.b)])
+
+    def tail(self, x: Value, *, upper: bool) -> Real:
+        if x <= 0 or x >= 1:
+            return ONE if upper == (x <= 0) else ZERO
+        return _incomplete_beta(self.a, self.b, x, not upper) if 0 < x < 1 else _UNDECIDED
+
+
+def _incomplete_beta(a: Value, b: Value, x: Value, holds: bool) -> Real:
+    """Return I_x(a, b), or else 1 minus it."""
+    return _chance(Contest((b,), (a,), (1 - x) / x), holds)
+
+
+def _chance(contest: Contest, holds: bool) -> Real:
+    """Return the chance of the contest, or else of its opposite."""
+    wanted = contest if holds else contest.opposite()
+    return Real(lambda: _exact(wanted), lambda: contests.enclosure(wanted, working_bits()))
+
+
+def _exact(contest: Contest) -> Ratio | None:
+    ups, downs, odds = contest
+    if len(ups) == len(downs) and odds == 1 and ups in (downs, downs[::-1]):
+        return 1, 2
+    if len(ups) != len(downs) or any(isinstance(x, arb) for x in (*ups, *downs, odds)):
+        return None
+    if len(ups) == 2:
+        (s, alpha), (r, beta) = (sorted(map(fmpq, side), key=_wholeness) for side in (ups, downs))
+        return points.with_prior(whole(r), whole(s), alpha, beta, negative=True)
+    a, b, x = fmpq(downs[0]), fmpq(ups[0]), fmpq(1 / (1 + odds))
+    if a.q == b.q == 1:
+        return points.steady(whole(a), whole(b), ratio_of(x), negative=True)
+    if b.q == 1:
+        return _finite_beta(a, whole(b), x)
+    other = _finite_beta(b, whole(a), 1 - x) if a.q == 1 else None
+    return other and (other[1] - other[0], other[1])
+
+
+def _wholeness(shape: fmpq) -> tuple[bool, fmpq]:
+    return shape.q != 1, shape
+
+
+def _finite_beta(a: fmpq, b: int, x: fmpq) -> Ratio | None:
+    """Return I_x(a, b) = x**a sum over j < b of ways(a, j) (1 - x)**j, if x**a is a fraction."""
+    if (power := whole_power(x, a)) is None:
+        return None
+    (top, unit), (lose, total) = ratio_of(a), ratio_of(1 - x)
+    bits = power_bits(*power) + capped(b) * math.log2((top + b * unit) * total)
+    limits.require(Cost(capped(b) * 5 * STEP + 2 * limits.gcd(bits), bits), "the exact probability")
+    scaled = series(b - 1, lambda j: ((top + j * unit) * lose, (j + 1) * unit * total))
+    scale = factorial(b - 1) * (a.q * total) ** (b - 1)
+    return ratio_of(fmpq(scaled, scale) * power[0] ** power[1])

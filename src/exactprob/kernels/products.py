@@ -1,0 +1,103 @@
+"""Products of powers and binomial coefficients, which the chance of a single outcome is."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from flint import arb, fmpq, fmpz
+
+from exactprob import limits
+from exactprob.kernels.contests import Value, guard_bits
+from exactprob.kernels.trees import factorial, fold
+from exactprob.limits import Cost, capped
+from exactprob.numbers.balls import Real, precision, working_bits
+from exactprob.numbers.ratios import Ratio, ratio_of
+
+Pair: TypeAlias = tuple[Value | int, Value | int]
+
+_LARGEST_WORD = 2**62
+
+
+def product_of(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair] = ()) -> Real:
+    """Return the product of each base**exponent and ways(*above), over each ways(*below).
+
+    ways(a, k) = Gamma(a + k) / (Gamma(a) k!) counts the ways to put k things in a boxes, so it is
+    the binomial coefficient of a + k - 1 over k. A base is positive, or else its exponent is 0.
+    """
+    # For balls, != would ask whether they are certainly apart.
+    raised = [(base, exponent) for base, exponent in powers if not (exponent == 0 or base == 1)]
+    return Real(lambda: _exact(raised, above, below), lambda: _ball(raised, above, below))
+
+
+def _ball(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair]) -> arb:
+    def ways(pairs: Sequence[Pair]) -> arb:
+        factors = (arb(a + k).gamma() * arb(a).rgamma() * arb(k + 1).rgamma() for a, k in pairs)
+        return math.prod(factors, start=arb(1))
+
+    sizes = [a + k + 1 for a, k in (*above, *below)] + [abs(y) + 1 for _, y in powers]
+    with precision(working_bits() + guard_bits(1, *sizes)):
+        return math.prod((arb(x) ** arb(y) for x, y in powers), start=ways(above) / ways(below))
+
+
+def _exact(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair]) -> Ratio | None:
+    raised = [power for pair in powers if (power := whole_power(*pair))]
+    top, bottom = ([way for pair in side if (way := _shortest(*pair))] for side in (above, below))
+    if len(raised + top + bottom) < len(powers) + len(above) + len(below):
+        return None
+    bits = sum(power_bits(*power) for power in raised) / max(len(raised), 1)
+    bits += sum(_ways_bits(*way) for way in top + bottom)
+    limits.require(Cost(limits.gcd(bits), 2 * bits), "the exact probability")
+    value = math.prod((_ways(*way) for way in top), start=fmpq(1))
+    value /= math.prod((_ways(*way) for way in bottom), start=fmpq(1))
+    return ratio_of(math.prod((base**count for base, count in raised), start=value))
+
+
+def whole_power(base: Value | int, exponent: Value | int) -> tuple[fmpq, int] | None:
+    """Return a power as that of a fraction with a whole exponent, if it is one."""
+    if isinstance(base, arb) or isinstance(exponent, arb):
+        return None
+    base, exponent = fmpq(base), fmpq(exponent)
+    if exponent.q == 1:
+        return base, int(exponent.p)
+    if (degree := int(exponent.q)) > base.height_bits():
+        return None
+    top, bottom = base.p.root(degree), base.q.root(degree)
+    is_root = top**degree == base.p and bottom**degree == base.q
+    return (fmpq(top, bottom), int(exponent.p)) if is_root else None
+
+
+def power_bits(base: fmpq, count: int) -> float:
+    return capped(abs(count)) * math.log2(int(max(base.p, base.q)))
+
+
+def _shortest(boxes: Value | int, things: Value | int) -> tuple[fmpq, int] | None:
+    """Return ways(a, k) or the equal ways(k + 1, a - 1), whichever has fewer whole things."""
+    if things == 0 or boxes == 1:
+        return fmpq(1), 0
+    if isinstance(boxes, arb) or isinstance(things, arb):
+        return None
+    forms = (fmpq(boxes), fmpq(things)), (fmpq(things + 1), fmpq(boxes - 1))
+    return min(((a, int(k.p)) for a, k in forms if k.q == 1), key=lambda way: way[1], default=None)
+
+
+def _ways_bits(boxes: fmpq, things: int) -> float:
+    each = math.log2(int(boxes.p + things * boxes.q))
+    if boxes.q == 1 and boxes < _LARGEST_WORD:
+        each += 1.5 - math.log2(things + 1)
+    return capped(things) * each
+
+
+def _ways(boxes: fmpq, things: int) -> fmpq:
+    if boxes.q == 1 and boxes < _LARGEST_WORD:
+        return fmpq(fmpz.bin_uiui(int(boxes.p) + things - 1, things))
+    top = progression(int(boxes.p), int(boxes.q), things)
+    return fmpq(top, boxes.q**things * factorial(things))
+
+
+def progression(start: int, step: int, count: int) -> fmpz:
+    """Return start (start + step) (start + 2 step) ..., with ``count`` factors."""
+
+    def leaf(low: int, high: int) -> fmpz:
+        return fmpz(math.prod(range(start + low * step, start + high * step, step)))
+
+    return fold(0, count, leaf, fmpz.__mul__)

@@ -1,0 +1,63 @@
+"""The kinds of argument that laws take: how each is read, and checked once it is a number."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import sympy
+from flint import fmpq
+
+from exactprob.errors import ParameterError, brief
+from exactprob.kernels.contests import Value
+from exactprob.numbers.reading import read_chance, read_number, read_size, sign_of
+
+
+class Kind(NamedTuple):
+    wanted: str
+    read: Callable[[Any, str], sympy.Expr]
+    is_wrong: Callable[[Value], bool]
+    """Whether a number is certainly not of this kind."""
+
+    is_base: bool = False
+    """Whether formulas raise it to powers; if not, it may be an exponent."""
+
+
+def _signed(read: Callable[[Any, str], sympy.Expr], wanted: str, *signs: int) -> Any:
+    def reader(value: Any, name: str) -> sympy.Expr:
+        number = read(value, name)
+        sign = sign_of(number, name)
+        if sign is not None and sign not in signs:
+            raise ParameterError(f"{name} must be {wanted}, not {brief(value)}")
+        return sympy.S.Zero if sign == 0 else number
+
+    return reader
+
+
+def _whole_from(least: int) -> Kind:
+    return Kind(
+        f"a whole number, {least} or more",
+        lambda value, name: sympy.S(read_size(value, name, least)),
+        lambda x: not isinstance(x, fmpq) or x.q != 1 or x < least,
+    )
+
+
+COUNT = _whole_from(0)
+POSITIVE_COUNT = _whole_from(1)
+CHANCE = Kind("a chance from 0 to 1", read_chance, lambda x: x < 0 or x > 1, is_base=True)
+POSITIVE_CHANCE = Kind(
+    "a chance above 0",
+    _signed(read_chance, "a chance above 0, or no success ever comes", 1),
+    lambda x: x <= 0 or x > 1,
+    is_base=True,
+)
+RATE = Kind("0 or more", _signed(read_number, "0 or more", 0, 1), lambda x: x < 0, is_base=True)
+SHAPE = Kind("more than 0", _signed(read_number, "more than 0", 1), lambda x: x <= 0)
+
+
+def read_point(value: Any, name: str) -> sympy.Expr:
+    """Return a number or an expression, or plus or minus infinity."""
+    if isinstance(value, float | sympy.Number) and not getattr(value, "is_Rational", False):
+        for infinity, meant in ((math.inf, sympy.oo), (-math.inf, -sympy.oo)):
+            if value == infinity:
+                return meant
+    return read_number(value, name)
