@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-system lint docs notebook notebooks benchmarks
+.PHONY: run test test-system lint docs notebook notebooks benchmarks audit
 
 run: $(VENV)/.package
 	$(BIN)/exactprob demo
@@ -30,6 +30,9 @@ notebooks: $(VENV)/.group-notebooks
 
 benchmarks: $(VENV)/.group-test
 	$(BIN)/python -m benchmarks
+
+audit: $(VENV)/.group-test
+	$(BIN)/python scripts/audit_scipy.py
 
 $(VENV)/.package: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -7,6 +7,7 @@ import sympy
 from brute_force import fraction, fractions
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 from exactprob import BetaPrior, Fermat, ParameterError
 from exactprob.numbers.balls import ball_of
@@ -144,3 +145,52 @@ def test_long_sums_agree_with_plain_integers(needed):
         ball = solution_of(with_prior).ball()
         assert ball.overlaps(ball_of(solution_of(with_prior).solve(method)))
         assert ball.rel_accuracy_bits() > 40
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"p": ["p", "-p"]}, {"p": "p", "draw": "-p"}, {"p": "2 + p**2"}], ids=str
+)
+def test_chances_that_can_never_be_valid(arguments):
+    with pytest.raises(ParameterError, match="can never"):
+        Fermat(9, 8, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("problem", "chances"),
+    [
+        (Fermat(8, 7), [0.5] * 4),
+        (Fermat(0, 90, 100), [0.5] * 109),
+        (Fermat(0, 0, 500, "1/5"), [0.2] * 999),
+        (Fermat(3, 1, 10, "1/4", draw="3/8"), [0.4] * 15),
+        (Fermat(8, 8, p=["0.1", "0.5", "0.7", "0.9"]), [0.1, 0.5, 0.7]),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_the_normal_approximation_is_the_textbooks(problem, chances):
+    spread = sum(chance * (1 - chance) for chance in chances) ** 0.5
+    expected = norm.sf(problem.target - problem.a - 0.5, sum(chances), spread)
+    assert float(problem.normal_approximation()) == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("chance", [0, 1, sympy.Rational(1, 50)])
+@pytest.mark.parametrize("score", [(99, 0), (0, 99), (99, 98), (98, 99), (98, 98), (0, 95)])
+def test_the_normal_approximation_in_symbols_holds_at_the_edges(score, chance):
+    problem = Fermat(*score, 99, chance)
+    values = {"a": score[0], "b": score[1], "K": 99, "p": chance}
+    found = Fermat("a", "b", "K", "p").normal_approximation().subs(values)
+    assert float(found) == pytest.approx(float(problem.normal_approximation()), abs=0)
+    if 99 in score or chance in (0, 1):
+        assert found == problem.normal_approximation() == problem.probability()
+
+
+@pytest.mark.parametrize("schedule", [[1, 0, 1], [0, 0, 1]])
+def test_the_normal_approximation_of_certain_games(schedule):
+    problem = Fermat(8, 8, p=schedule)
+    assert problem.normal_approximation() == problem.probability()
+    found = Fermat(8, 8, p=[p, 0, 1]).normal_approximation().subs(p, schedule[0])
+    assert found == problem.probability()
+
+
+def test_a_belief_has_no_normal_approximation():
+    with pytest.raises(ParameterError, match="BetaPrior"):
+        Fermat(1, 2, p=BetaPrior(1, 1)).normal_approximation()

@@ -1,88 +1,27 @@
+import pickle
+import re
 import shutil
 import subprocess
 
 import pytest
 import sympy
+from exports import EXPORTS, LABELS, PROBLEMS, p, x
 
 from exactprob import (
-    BetaPrior,
-    Board,
     Distribution,
     Fermat,
     LonelyCards,
-    Matching,
     New21,
     ParameterError,
+    Worksheet,
     latex,
     verify,
-    verify_simulation,
 )
+from exactprob.rendering import escaping
+from exactprob.rendering.lines import Decimal
+from exactprob.rendering.tables import Table
+from exactprob.rendering.words import words
 
-p, x = sympy.symbols("p x")
-LABELS = [
-    "50%_a&b",
-    r"\input{secret}",
-    "$x^2$ #1 ~{",
-    "né ♠ λ 中",
-    "a\n\nb",
-    "long " * 60,
-    "W" * 150,
-]
-PROBLEMS = [
-    Fermat("a", "b", "K", "p"),
-    Fermat("a", "b", "K", "p", draw="d"),
-    Fermat("a", "b", "K", BetaPrior("alpha", "beta")),
-    Fermat(9, 5, p="3/5"),
-    Fermat(2, 3, p=[sympy.Rational(1, game + 2) for game in range(14)]),
-    Fermat(0, 0, 10**9, "0.50001"),
-    Fermat(0, 0, 100, "p"),
-    Fermat("wins_so_far", "b", "K", sympy.Symbol("50%_a&b")),
-    New21("n", "k", "W"),
-    New21(),
-    New21("limit", "stop_at", "max_draw"),
-    New21(21, 17, "maxPts"),
-    Fermat("winsOfFermat", "winsOfPascal", "winsThatItTakes", "chanceInAGame"),
-    New21(10_004, 10_000, 10),
-    LonelyCards("R", "S"),
-    LonelyCards(),
-    LonelyCards(10**9, 40),
-    Matching(LABELS[:4] * 2 + ["A"] * 9, LABELS[:3] + ["A"] * 8),
-    Board(60, [(i, (i + step) % 60) for i in range(60) for step in (0, 1)]),
-]
-
-
-def hostile(n, k, w):
-    raise ValueError(" ".join(LABELS))
-
-
-EXPORTS = {
-    **{
-        repr(problem)[:60]: lambda p=problem: [p, p.derivation(), *map(p.formula, p.forms)]
-        for problem in PROBLEMS
-    },
-    "recurrence": lambda: [New21("n", "k", "W").recurrence()],
-    "long fraction": lambda: [New21(10_004, 10_000, 10).probability()],
-    "long polynomials": lambda: [
-        sympy.expand((3 - 7 * p) ** 200),
-        sympy.expand(LonelyCards().rook_polynomial(x)),
-    ],
-    "rational function": lambda: [Fermat(0, 1, 6, BetaPrior("alpha", "beta")).probability()],
-    "tables": lambda: [
-        New21().final_score(),
-        LonelyCards().first_match(),
-        New21(0, 300, 10).draws(),
-    ],
-    "symbolic tables": lambda: [
-        Fermat(0, 0, 8, p).final_score(),
-        Fermat(6, 6, p=BetaPrior("a", "b")).final_score(),
-    ],
-    "reports": lambda: [
-        verify(hostile, New21),
-        verify(lambda n: 0.5, New21),
-        verify_simulation(3, 9, 0.5),
-    ],
-    "labels": lambda: [Distribution.uniform(LABELS)],
-}
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
@@ -153,7 +92,7 @@ def test_no_internal_names_show(problem):
 def test_what_is_abbreviated_says_so():
     assert "digits omitted" in latex(New21(10_004, 10_000, 10))
     assert "terms omitted" in latex(Fermat(0, 0, 200, p))
-    assert "rows omitted" in Distribution.uniform(range(100))._repr_latex_()
+    assert "left out" in Distribution.uniform(range(100))._repr_latex_()
 
 
 def test_labels_stay_text():
@@ -181,3 +120,120 @@ def test_what_has_no_latex(bad):
 @pytest.mark.parametrize("problem", ["new21", "fermat", "board"])
 def test_tables_of_vectors_compile(problem, cli, tmp_path):
     compiled(cli("table", problem, "--standalone")[1], tmp_path)
+
+
+@needs_tex
+def test_a_table_is_aligned_after_one_run(tmp_path):
+    def page():
+        compiled(document, tmp_path)
+        return re.sub(rb"/(CreationDate|ModDate|ID) ?[(\[].*", b"", pdf.read_bytes())
+
+    rows = [["row", sympy.Rational(1, 7) ** (n // 20), Decimal(f"1.5e-{n}")] for n in range(300)]
+    document = latex(Table(["[a]", "b", "c"], rows), standalone=True)
+    pdf = tmp_path / "export.pdf"
+    assert page() == page()
+
+
+@needs_tex
+def test_every_character_that_we_claim_to_set_compiles(tmp_path):
+    heading = " ".join(sorted({*escaping._AS_MATH, *escaping._ACCENTED}))
+    sheet = Worksheet({heading: Distribution.uniform([heading, ""])})
+    assert "U+" not in latex(sheet)
+    compiled(latex(sheet, standalone=True), tmp_path)
+
+
+def test_terms_come_as_a_person_writes_them():
+    assert r"\binom{K - a - 1 + j}{j}" in latex(Fermat("a", "b", "K").formula("negative_binomial"))
+
+
+@pytest.mark.parametrize("suits", range(3, 7))
+def test_a_broken_formula_keeps_its_signs(suits):
+    for formula in (LonelyCards(13, suits).formula(), New21("n", "k", suits).formula()):
+        first, *rest = latex(sympy.Eq(sympy.Symbol("P"), formula)).split(r"&\quad {} ")
+        assert re.search(r"P = +\\(sum|frac)", first)
+        assert [line for line in rest if not re.match(r"[-+]|\\times", line)] == []
+
+
+def test_a_product_that_breaks_before_a_coefficient_has_a_sign():
+    front = sympy.Mul(*sympy.symbols("alpha_1:18")) / x
+    broken = latex(front * LonelyCards(13, 3).formula().function.args[-1])
+    assert broken.count(r"&\quad {}") == broken.count(r"&\quad {} \times") > 0
+
+
+def test_a_shortened_fraction_has_its_decimal():
+    assert r"\approx 0.01726614441" in latex(LonelyCards(26, 4).probability())
+    assert latex(sympy.Rational(1, 3)) == r"\frac{1}{3}"
+
+
+def test_decimals_are_set_one_way():
+    table = Table(["label", "decimal"], [["1e-05", Decimal("1.5e-05")]])
+    for tex in (latex(table), table._repr_latex_(), latex(sympy.Float("1.5e-5", 2))):
+        assert r"1.5 \times 10^{-5}" in tex
+    assert "1.5 \N{MULTIPLICATION SIGN} 10⁻⁵" in table.html()
+    assert table.text().endswith("1e-05  1.5e-05")
+
+
+def test_a_recurrence_is_a_tuple_that_jupyter_typesets():
+    recurrence = New21().recurrence()
+    assert isinstance(recurrence, tuple)
+    assert pickle.loads(pickle.dumps(recurrence)) == recurrence
+    assert "u{\\left(0 \\right)} = 1" in recurrence._repr_latex_()
+
+
+def test_words_are_a_string_with_mathematics():
+    sentence = "So " + words("{power} is {label}", power=x**2, label="{x^2}") + "."
+    for copy in (sentence, pickle.loads(pickle.dumps(sentence))):
+        assert copy == "So x**2 is {x^2}."
+        assert latex(copy).startswith(r"So $x^{2}$ is $\{$x${\hat")
+
+
+def sheet_items():
+    return {
+        "Points & 50%": [Fermat(8, 7), Fermat(8, 7).derivation(), Fermat(9, 5)],
+        "Endings": Fermat(8, 7, p="1/3").final_score(),
+        "Others": ("71/97", New21().recurrence(), verify(lambda a, b: 0.5, Fermat, [(9, 5)])),
+        "Part two": Worksheet({"Cards": LonelyCards(3, 2)}),
+    }
+
+
+def test_a_worksheet_asks_each_question_once():
+    sheet = Worksheet(sheet_items(), title="Week #1")
+    tex = latex(sheet)
+    assert re.findall(r"subsection\*\{(.*)\}", tex) == [
+        r"Points \& 50\%",
+        *("Endings", "Others", "Part two", "Cards"),
+    ]
+    assert re.findall(r"(.*)Fermat and Pascal play", tex) == ["(a) ", "(b) "]
+    for shown in (tex, sheet._repr_latex_()):
+        for answer in ("Week ", "{11}{16}", "{31}{32}", "{71}{97}", "{1}{9}", "FAILED", "Remark"):
+            assert answer in shown
+    assert latex(pickle.loads(pickle.dumps(sheet))) == tex
+
+
+def test_a_problem_sheet_gives_no_answer_away(monkeypatch):
+    items = sheet_items()
+    monkeypatch.setattr("exactprob.problem.Solution.value", None)
+    sheet = Worksheet(items, solutions=False)
+    assert re.findall(r"(.*)Fermat and Pascal play", latex(sheet)) == ["(a) ", "(b) "]
+    for shown in (latex(sheet), sheet._repr_latex_(), str(pickle.dumps(sheet))):
+        assert "A deck has" in shown
+        assert "Endings" in shown
+        assert not re.search(r"frac|P =|Step|FAILED|longtable|Rational", shown)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"items": [Fermat(8, 7)]}, "heading: result"),
+        ({"items": Fermat(8, 7).final_score()}, "heading: result"),
+        ({"items": {}}, "empty"),
+        ({"items": {"A": Fermat}}, "under 'A'.*call it"),
+        ({"items": {"A": [1, None]}, "solutions": False}, "under 'A'"),
+        ({"items": {"A": "Show your work."}}, "belong in the heading"),
+        ({"items": {"A": 1}, "title": 3}, "title"),
+        ({"items": {"A": 1}, "solutions": "no"}, "solutions"),
+    ],
+)
+def test_bad_worksheets(arguments, message):
+    with pytest.raises(ParameterError, match=message):
+        Worksheet(**arguments)

@@ -97,11 +97,15 @@ def test_a_slider_changes_the_value_in_jupyterlab(tmp_path):
 
     with jupyterlab(tmp_path) as run:
         page = run("2-fermat.ipynb")
-        answer = page.locator(".widget-htmlmath mjx-assistive-mml").first
+        answer = page.locator(".widget-html").first
         expect(answer).to_contain_text("0.7734375", timeout=120_000)
         page.locator(".noUi-handle").first.press("ArrowRight")
         expect(answer).to_contain_text("0.890625", timeout=60_000)
         page.get_by_role("button", name="Play 1,000 games").click()
         expect(page.get_by_text("against the exact 0.8906")).to_be_visible(timeout=60_000)
+        expect(page.locator(".widget-vbox mjx-container")).to_have_count(1)
+        page.set_viewport_size({"width": 420, "height": 6000})
+        button = page.get_by_role("button", name="Play 1,000 games")
+        assert button.evaluate("button => button.scrollWidth <= button.clientWidth")
         assert page.locator("mjx-container").count() > 8
         assert page.locator("mjx-merror, [data-mjx-error], [mathcolor=red]").count() == 0

@@ -117,12 +117,39 @@ def test_sliders_update_everything(problem_class):
     *sliders, answer, formula, games, picture = plot.explore(problem_class).children
     button, tally = games.children
     button.click()
-    before = answer.value, formula.value, bytes(picture.value)
+    before = answer.value, str(formula.outputs), bytes(picture.value)
     assert "in 1,000 games" in tally.value
     sliders[0].value -= 1
-    assert not {answer.value, formula.value, bytes(picture.value)} & set(before)
-    assert answer.value == problem_class(*(Fraction(s.value) for s in sliders))._repr_latex_()
+    assert not {answer.value, str(formula.outputs), bytes(picture.value)} & set(before)
+    problem = problem_class(*(Fraction(s.value) for s in sliders))
+    assert f">{problem.probability().p}</span>{problem.probability().q}<" in answer.value
+    assert problem.statement() in answer.value
+    assert formula.outputs[0]["data"]["text/latex"].count("P =") == 1
     assert tally.value == ""
+
+
+def test_an_explorer_leaves_no_latex_to_html():
+    for child in plot.explore(Fermat).children:
+        assert type(child).__name__ != "HTMLMath"
+        assert type(child).__name__ != "HTML" or "\\" not in child.value
+
+
+def test_a_tiny_or_nearly_certain_chance_is_not_rounded_away():
+    a, b, target, p, _, _, games, _ = plot.explore(Fermat).children
+    button, tally = games.children
+    a.value, b.value, p.value = 0, 9, 0.1
+    button.click()
+    assert tally.value.endswith("the exact 1 \N{MULTIPLICATION SIGN} 10⁻¹⁰")
+    a.value, b.value, p.value = target.value - 1, 0, 0.9
+    button.click()
+    assert tally.value.endswith("nearly 1")
+
+
+def test_an_evident_answer_shows_once():
+    limit, _, _, answer, formula, _, _ = plot.explore(New21).children
+    limit.value = 3
+    assert answer.value.count("= 0") == 1
+    assert formula.outputs == ()
 
 
 def test_a_bad_combination_shows_its_message_in_place():
@@ -131,7 +158,7 @@ def test_a_bad_combination_shows_its_message_in_place():
     assert "past the target" in answer.value
     assert games.children[0].disabled
     a.value = 9
-    assert "{31}{32}" in answer.value
+    assert ">31</span>32<" in answer.value
 
 
 def test_the_command_line_draws(cli, tmp_path):

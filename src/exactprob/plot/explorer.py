@@ -1,25 +1,42 @@
 """Sliders for a problem, in Jupyter."""
 
+from contextlib import suppress
 from fractions import Fraction
 from io import BytesIO
 from typing import Any
 
+import sympy
+
 from exactprob.errors import ExactProbError, MissingExtraError, ParameterError, brief
 from exactprob.numbers.interface import Interface, Parameter
+from exactprob.numbers.writing import short_text
 from exactprob.plot import style
 from exactprob.plot.curves import endings
+from exactprob.problem import Problem, solution_of
 from exactprob.problems import INTERFACES, interface_of
-from exactprob.rendering.document import latex
+from exactprob.rendering.document import jupyter_latex
+from exactprob.rendering.lines import decimal_of
 from exactprob.rendering.tables import html_text
+from exactprob.rendering.text import text
 from exactprob.verification.simulation import clopper_pearson
 
 _BATCH = 1000
+_FRACTION = (
+    '<span style="display: inline-block; vertical-align: middle; text-align: center">'
+    '<span style="display: block; border-bottom: 1px solid">{}</span>{}</span>'
+)
 
 
 def explore(problem_class: type) -> Any:
-    """Return a widget with sliders for ``New21``, ``Fermat`` or ``LonelyCards``.
+    """Return a widget with sliders for ``New21``, ``Fermat``, ``LonelyCards`` or ``Walk``.
 
-    It shows the fraction, the formula and the distribution, and has a button that plays games.
+    It shows the question, the answer, the formula and the distribution, and has a button that
+    plays games. It needs the ``notebook`` extra. Anything else raises ParameterError.
+
+    >>> from exactprob import Fermat
+    >>> widget = explore(Fermat)
+    >>> [slider.description for slider in widget.children[:4]]
+    ['a', 'b', 'target', 'p']
     """
     interface = interface_of(problem_class)
     if interface is None or not _has_sliders(interface):
@@ -37,13 +54,37 @@ def explore(problem_class: type) -> Any:
 
 
 def _has_sliders(interface: Interface) -> bool:
-    return all(parameter.slider for parameter in interface.positional)
+    return all(parameter.slider or parameter.first_text for parameter in interface.positional)
 
 
-def _slider(widgets: Any, parameter: Parameter) -> Any:
-    assert parameter.slider is not None
-    low, first, high = parameter.slider
+class _Control:
+    """The slider or the text box for one parameter."""
+
+    def __init__(self, widgets: Any, parameter: Parameter) -> None:
+        self._parameter = parameter
+        self._field = self.widget = _field(widgets, parameter)
+        self._is_none = widgets.Checkbox(False, description="none", indent=False)
+        if parameter.is_optional:
+            self.widget = widgets.HBox([self._field, self._is_none])
+            widgets.dlink((self._is_none, "value"), (self._field, "disabled"))
+
+    def observe(self, handler: Any) -> None:
+        self._field.observe(handler, "value")
+        self._is_none.observe(handler, "value")
+
+    def argument(self) -> object:
+        if self._is_none.value:
+            return None
+        if self._parameter.slider is None:
+            return self._parameter.read(self._field.value)
+        return Fraction(round(100 * self._field.value), 100)
+
+
+def _field(widgets: Any, parameter: Parameter) -> Any:
     look = {"description": parameter.name, "tooltip": parameter.help, "continuous_update": False}
+    if parameter.slider is None:
+        return widgets.Text(parameter.first_text, **look)
+    low, first, high = parameter.slider
     if parameter.is_chance:
         return widgets.FloatSlider(first / 100, min=low / 100, max=high / 100, step=0.01, **look)
     return widgets.IntSlider(first, min=low, max=high, **look)
@@ -52,40 +93,36 @@ def _slider(widgets: Any, parameter: Parameter) -> Any:
 class _Explorer:
     def __init__(self, widgets: Any, problem_class: type, interface: Interface) -> None:
         self._class, self._distribution = problem_class, interface.distributions[0]
-        self._sliders = {p.name: _slider(widgets, p) for p in interface.positional}
-        self._answer, self._formula, self._tally = (
-            widgets.HTMLMath(),
-            widgets.HTMLMath(),
-            widgets.HTML(),
-        )
+        self._controls = {p.name: _Control(widgets, p) for p in interface.positional}
+        # Colab and VS Code leave the LaTeX in an HTMLMath raw. So the answer is plain HTML, and
+        # the formula is an ordinary output, for whatever typesets the notebook's others.
+        self._answer, self._formula, self._tally = widgets.HTML(), widgets.Output(), widgets.HTML()
         self._picture = widgets.Image(format="png", layout={"width": "560px", "max_width": "100%"})
-        self._button = widgets.Button(description=f"Play {_BATCH:,} games")
-        self._button.on_click(self._play)
-        for slider in self._sliders.values():
-            slider.observe(self._update, "value")
-        games = widgets.HBox([self._button, self._tally])
-        self.widget = widgets.VBox(
-            [*self._sliders.values(), self._answer, self._formula, games, self._picture]
+        self._button = widgets.Button(
+            description=f"Play {_BATCH:,} games", layout={"flex": "0 0 auto", "width": "auto"}
         )
+        self._button.on_click(self._play)
+        for control in self._controls.values():
+            control.observe(self._update)
+        games = widgets.HBox([self._button, self._tally], layout={"flex_flow": "row wrap"})
+        controls = [control.widget for control in self._controls.values()]
+        self.widget = widgets.VBox([*controls, self._answer, self._formula, games, self._picture])
         self._update()
 
     def _update(self, change: object = None) -> None:
         self._wins = self._games = 0
-        self._tally.value = self._formula.value = ""
-        arguments = {name: Fraction(round(100 * s.value), 100) for name, s in self._sliders.items()}
+        answer, picture = "", b""
+        formula: tuple[dict[str, Any], ...] = ()
+        self._button.disabled = True
         try:
-            self._problem = self._class(**arguments)
-            self._answer.value = self._problem._repr_latex_()
-            self._formula.value = rf"$\displaystyle P = {latex(self._problem.formula())}$"
-            self._picture.value = self._drawn()
-            is_sound = True
+            self._problem = self._class(**{n: c.argument() for n, c in self._controls.items()})
+            answer, formula = _answer_html(self._problem), _formula_outputs(self._problem)
+            self._button.disabled = False
+            picture = self._drawn()  # A walk that may never end has an answer but no picture.
         except ExactProbError as error:
-            self._answer.value = (
-                f'<span style="color: {style.VERMILION}">{html_text(str(error))}</span>'
-            )
-            is_sound = False
-        self._button.disabled = not is_sound
-        self._picture.layout.display = None if is_sound else "none"
+            answer += _error_html(error)
+        self._answer.value, self._formula.outputs, self._tally.value = answer, formula, ""
+        self._picture.value, self._picture.layout.display = picture, None if picture else "none"
 
     def _drawn(self) -> bytes:
         figure, ax = style.detached_axes()
@@ -94,10 +131,50 @@ class _Explorer:
         return picture.getvalue()
 
     def _play(self, button: object) -> None:
-        self._wins += self._problem.simulate(_BATCH)
+        try:
+            self._wins += self._problem.simulate(_BATCH)
+        except ExactProbError as error:
+            self._tally.value = _error_html(error)
+            return
         self._games += _BATCH
-        low, high = clopper_pearson(self._wins, self._games, 0.05)
+        wins, games = self._wins, self._games
+        low, high = clopper_pearson(wins, games, 0.05)
+        is_certain = solution_of(self._problem).reachable_value() in (0, 1)
+        exact = style.chance_text(float(self._problem), is_certain=is_certain)
         self._tally.value = (
-            f"{self._wins:,} wins in {self._games:,} games: {self._wins / self._games:.4f} "
-            f"(95%: {low:.4f} to {high:.4f}), against the exact {float(self._problem):.4f}"
+            f"{wins:,} {'win' if wins == 1 else 'wins'} in {games:,} games: {wins / games:.4f} "
+            f"(95%: {low:.4f} to {high:.4f}), against the exact {exact}"
         )
+
+
+def _answer_html(problem: Problem) -> str:
+    solution = solution_of(problem)
+    value = solution.reachable_value()
+    decimal = decimal_of(solution.shown_digits(value))
+    answer = "<i>P</i>"
+    if value is not None and value.is_Integer:
+        answer, decimal = f"{answer} = {value}", None
+    elif value is not None and value.is_Rational:
+        answer += " = " + _FRACTION.format(short_text(value.p), short_text(value.q))
+    if decimal is not None:
+        answer += f" {'=' if decimal.is_exact else '≈'} {decimal.unicode()}"
+    return (
+        '<div style="max-width: 50em; line-height: 1.5; overflow-wrap: anywhere">'
+        f'<p style="margin: 0.5em 0">{html_text(problem.statement())}</p>'
+        f'<p style="font-size: 1.15em">{answer}</p></div>'
+    )
+
+
+def _formula_outputs(problem: Problem) -> tuple[dict[str, Any], ...]:
+    """Return the formula as an output of Jupyter, unless it would only repeat the answer."""
+    with suppress(ExactProbError):
+        formula = problem.formula()
+        if not formula.is_Rational and not solution_of(problem).evident():
+            equation = sympy.Eq(sympy.Symbol("P"), formula, evaluate=False)
+            data = {"text/latex": jupyter_latex(equation), "text/plain": text(equation)}
+            return ({"output_type": "display_data", "data": data, "metadata": {}},)
+    return ()
+
+
+def _error_html(error: ExactProbError) -> str:
+    return f'<span style="color: {style.VERMILION}">{html_text(str(error))}</span>'

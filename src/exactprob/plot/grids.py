@@ -28,7 +28,14 @@ _FONT_POINTS = 7.0
 def scores(
     target: int = 10, p: Number | BetaPrior = "1/2", *, draw: Number = 0, ax: Axes | None = None
 ) -> Axes:
-    """Draw Fermat's chance at every score as a heat map, with the fractions that fit."""
+    """Draw Fermat's chance at every score as a heat map, with the fractions that fit.
+
+    ``p`` and ``draw`` are as in ``Fermat``, but a schedule or a symbol raises ParameterError.
+
+    >>> from matplotlib.figure import Figure
+    >>> scores(3, ax=Figure().add_subplot()).get_xlabel()
+    "Fermat's wins"
+    """
     size = read_count(target, "target", 1)
     if isinstance(p, Iterable) and not isinstance(p, str):
         raise ParameterError("p must be one chance or a BetaPrior: a schedule belongs to one score")
@@ -68,7 +75,15 @@ def scores(
 
 
 def board(problem: RookProblem, *, ax: Axes | None = None) -> Axes:
-    """Draw the forbidden squares of a ``LonelyCards``, a ``Matching`` or a ``Board``."""
+    """Draw the forbidden squares of a ``LonelyCards``, a ``Matching`` or a ``Board``.
+
+    Rows run down the side. More than 2,000 columns raise TooLargeError.
+
+    >>> from matplotlib.figure import Figure
+    >>> from exactprob import LonelyCards
+    >>> board(LonelyCards(), ax=Figure().add_subplot()).get_ylabel()
+    'place in the deal'
+    """
     style.require_kind(problem, RookProblem, "a LonelyCards, a Matching or a Board")
     solution = cast(RookSolution, solution_of(problem))
     require_numbers("a plot", solution.sizes())

@@ -13,6 +13,7 @@ from exactprob.rendering.text import text
 from exactprob.rendering.widths import PAGE, SCREEN, width
 
 _LISTED_ITEMS = 12
+_LONG_STRETCH = re.compile(r"(\S{5})(?=\S{25})")  # A line may end after one of these.
 
 
 class Inline(NamedTuple):
@@ -111,7 +112,7 @@ def sentence_tex(sentence: str) -> str:
 
 def _in_text(part: str | Inline) -> str:
     if not isinstance(part, Inline):
-        return prose(part)
+        return r"\hspace{0pt}".join(map(prose, filter(None, _LONG_STRETCH.split(part))))
     return f"${part.tex}$" if part.plain else rf"\allowbreak${part.tex}$"
 
 
