@@ -31,6 +31,7 @@ def command(context: click.Context) -> None:
       exactprob fermat 9 5 --target 10 -p 3/5
       exactprob lonely-cards --ranks 13 --suits 4
       exactprob verify new21 --solver solution.py:new21
+      exactprob table binom.cdf -k 0..10 -n 10 -p 0.3
     """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())

@@ -8,12 +8,11 @@ import click
 from exactprob.cli import options as shared
 from exactprob.cli.files import emit, warn
 from exactprob.cli.pictures import plot_option, save_plot
+from exactprob.cli.references import REFERENCES, CommandsByReference, completions, interface_named
 from exactprob.cli.solvers import load_solver, printing_to_stderr
 from exactprob.errors import ExactProbError
 from exactprob.numbers.interface import Interface
-from exactprob.problems import INTERFACES
 
-_BY_COMMAND = {interface.command: interface for interface in INTERFACES}
 _FAILED = 1
 
 
@@ -22,13 +21,14 @@ def _output_option() -> click.Option:
 
 
 def _verify(problem: str, **options: Any) -> int:
+    interface = interface_named(problem)
     if (options["solver"] is None) == (options["results"] is None):
         raise click.UsageError("Give either --solver or --results.")
     if options["results"] is not None and options["timeout"] is not None:
         raise click.UsageError("--timeout goes with --solver only.")
     if options["solver"] is not None and options["sheet"] is not None:
         raise click.UsageError("--sheet goes with --results only.")
-    output_format, interface = shared.chosen_format(options), _BY_COMMAND[problem]
+    output_format = shared.chosen_format(options)
     from exactprob.rendering.document import latex
 
     settings = {name: options[name] for name in ("dtype", "log", "ulps", "rel", "abs")}
@@ -81,7 +81,7 @@ verify_command = click.Command(
     "verify",
     callback=_verify,
     params=[
-        click.Argument(["problem"], type=click.Choice(list(_BY_COMMAND))),
+        click.Argument(["problem"], metavar="REFERENCE", shell_complete=completions),
         click.Option(
             ["--solver"], metavar="FILE.py:NAME", help="A function or Class.method; or MODULE:NAME."
         ),
@@ -111,10 +111,16 @@ verify_command = click.Command(
         *shared.limit_options(),
     ],
     help="Check a solver, or a file of its results.\n\n"
+    f"{REFERENCES}\n\n"
     "The exit code is 0 for a pass, 1 for a failed solver and 2 for a mistake in the command.",
     epilog=shared.examples(
         "verify",
-        ["new21 --solver solution.py:Solution.new21Game", "fermat --results results.csv --ulps 4"],
+        [
+            "new21 --solver solution.py:Solution.new21Game",
+            "fermat --results results.csv --ulps 4",
+            "binom.cdf --solver scipy.stats:binom.cdf",
+            "poisson.sf --results results.xlsx",
+        ],
     ),
 )
 
@@ -144,18 +150,25 @@ def _table_command(interface: Interface) -> click.Command:
             _output_option(),
             *shared.limit_options(),
         ],
-        help=f"Write test vectors for {interface.command}.\n\nNumbers may be one (17), a range "
+        help=f"Write test vectors for {interface.command}.\n\n{interface.summary}\n\n"
+        "Numbers may be one (17), a range "
         "(17..26), a range with a step (0..1..0.25) or a list (1,2,5). With none given, the rows "
         "are the cases that verify uses.",
     )
 
 
-table_command = click.Group(
-    "table",
-    commands=list(map(_table_command, INTERFACES)),
-    help="Write test vectors: parameters, exact fraction and nearest double.",
+table_command = CommandsByReference(
+    _table_command,
+    name="table",
+    subcommand_metavar="REFERENCE [FLAGS]...",
+    help=f"Write test vectors: parameters, exact fraction and nearest double.\n\n{REFERENCES}",
     epilog=shared.examples(
-        "table", ["new21 --limit 17..26 --stop-at 17 --max-draw 10 --format csv"]
+        "table",
+        [
+            "new21 --limit 17..26 --stop-at 17 --max-draw 10 --format csv",
+            "binom.cdf -k 0..10 -n 10 -p 0.3",
+            "hypergeom.sf --output vectors.csv",
+        ],
     ),
     no_args_is_help=False,
 )

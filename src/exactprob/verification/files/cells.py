@@ -10,7 +10,7 @@ from exactprob.errors import ParameterError, brief
 from exactprob.numbers.ratios import DECIMAL, ratio_of, read_plain_number
 
 _MISSING = re.compile(
-    r"[-+]?([qs]?nan(\(\w*\))?|1\.#(ind|qnan)0*)|n/?a|<na>|none|null|missing"
+    r"[-+]?([qs]?nan(\(\w*\))?|1\.#(ind|qnan)0*)|n/?a|<na>|none|null|nil|missing"
     r"|#(n/a|num!|div/0!|value!|name\?|ref!|null!)"
 )
 _INFINITE = re.compile(r"[-+]?(inf(inity)?|∞|1\.#inf0*)")
@@ -50,6 +50,10 @@ def unguarded(cell: str) -> str:
 def typed_number(text: str) -> str:
     """Write a number that JSON or a workbook stores as one, so that 1.234 cannot be 1234."""
     return f"{text}e0" if _UNCLEAR.fullmatch(text) else text
+
+
+def is_missing(cell: str) -> bool:
+    return not cell or bool(_MISSING.fullmatch(_tidied(cell)))
 
 
 def looks_like_a_value(cell: str) -> bool:

@@ -67,4 +67,6 @@ def _is_tiny(number: Printed) -> bool:
 
 
 def _agree(expected: sympy.Expr, number: Printed, place: int) -> bool:
-    return bool(abs(expected - sympy.Rational(number.value)) < sympy.S(10) ** -place)
+    return bool(
+        expected.is_finite and abs(expected - sympy.Rational(number.value)) < sympy.S(10) ** -place
+    )

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -13,9 +12,13 @@ import sympy
 from exactprob.errors import ExactProbError, ParameterError, brief
 from exactprob.limits.progress import Progress
 from exactprob.numbers.interface import Interface, Parameter
-from exactprob.numbers.ratios import ratio_of
-from exactprob.numbers.rounding import nearest_double
-from exactprob.verification.files.cells import Printed, decimal_mark, read_cell, unguarded
+from exactprob.verification.files.cells import (
+    Printed,
+    decimal_mark,
+    is_missing,
+    read_cell,
+    unguarded,
+)
 from exactprob.verification.files.printing import Printing
 from exactprob.verification.files.rows import (
     RESULT,
@@ -27,12 +30,10 @@ from exactprob.verification.files.rows import (
 from exactprob.verification.files.tables import read_table
 from exactprob.verification.files.vectors import cell_text
 from exactprob.verification.judging.check import Check
-from exactprob.verification.judging.measuring import measure
+from exactprob.verification.judging.reference import Reference, judge_row
 from exactprob.verification.judging.report import Report, Run, defaults_note
-from exactprob.verification.judging.result import result_of
 from exactprob.verification.judging.tolerance import Tolerance
-from exactprob.verification.running.cases import exact
-from exactprob.verification.running.sweeping import truth_of
+from exactprob.verification.laws.interfaces import QUANTILES, LawInterface
 
 # A report holds every check. So that a million fit in 1 GB, a long file's checks keep a long
 # fraction only to as many digits as they keep of an enclosure, once it has been measured against.
@@ -91,14 +92,15 @@ class _Results:
     ) -> None:
         self.table, self.columns = table, columns
         self.interface, self.tolerance = interface, tolerance
-        self.reference = interface.load()
+        # This also refuses --log where it does not apply, before any row is blamed.
+        self.kind = Reference.of(interface.load(), interface, tolerance).kind
         self.given = [p for p in interface.parameters if p.name in columns]
         numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[RESULT]]
         self.mark = decimal_mark(
             (row.cells[c] for row in table.rows for c in numeric), table.delimiter
         )
         self.readers = [
-            (columns[p.name], lru_cache(_CELLS_REMEMBERED)(partial(self._argument, p)))
+            (p.name, columns[p.name], lru_cache(_CELLS_REMEMBERED)(partial(self._argument, p)))
             for p in self.given
         ]
 
@@ -114,8 +116,9 @@ class _Results:
         notes = printing.allow_for(checks, ((row, self._result(cell)) for row, cell in failed))
         names = tuple(p.name for p in self.given)
         notes += defaults_note(self.interface, names)
-        subject = "the results", self.reference.__name__, names
-        run = Run(*subject, self.tolerance, None, tuple(notes), self._command)
+        subject = "the results", self.interface.title, names
+        command = partial(_command, self.interface, self.given)
+        run = Run(*subject, self.tolerance, None, tuple(notes), command, kind=self.kind)
         return Report(tuple(checks), is_complete, run)
 
     def _check_rows(
@@ -134,7 +137,7 @@ class _Results:
                 except ExactProbError as error:
                     raise type(error)(f"{row.place}: {error}") from None
                 checks.append(_shortened(check) if is_long else check)
-                if check.status != "ok":
+                if check.status != "ok" and self.kind not in QUANTILES:
                     failed.append((len(checks) - 1, cell))
                 progress.advance()
 
@@ -144,46 +147,26 @@ class _Results:
     def _check(self, row: Row, computed: Fraction | float) -> Check:
         if "format" in self.columns:
             require_known_format(row.cells[self.columns["format"]])
-        written = tuple(read(row.cells[place]) for place, read in self.readers)
-        doubles = tuple(
-            _as_double(x) if p.is_chance else x for p, x in zip(self.given, written, strict=True)
-        )
-        result = result_of(self.tolerance.dtype.nearest(_as_double(computed)))
-
-        def against(arguments: tuple[Any, ...]) -> Check:
-            problem = self.reference(
-                **{p.name: x for p, x in zip(self.given, arguments, strict=True)}
-            )
-            return measure(doubles, result, truth_of(problem), self.tolerance)
-
-        # The program may have taken 0.6 as 3/5, as a double or as its own type; any may pass.
-        narrowed = tuple(
-            self.tolerance.dtype.nearest(x) if type(x) is float else x for x in doubles
-        )
-        checks = [against(written)]
-        for reading in [doubles] if doubles == narrowed else [doubles, narrowed]:
-            if reading == written:
-                continue
-            with suppress(ParameterError):  # As floats, p and draw can add up to more than 1.
-                checks.append(against(exact(reading)))
-        return min(checks, key=lambda check: (check.status != "ok", check.ulps))
+        arguments = {name: read(row.cells[place]) for name, place, read in self.readers}
+        return judge_row(self.interface, arguments, computed, self.tolerance)
 
     def _argument(self, parameter: Parameter, cell: str) -> Any:
         if parameter.write is not None:
             return parameter.read(unguarded(cell))
+        if parameter.is_optional and is_missing(cell):
+            return None
         value = read_cell(cell, parameter.name, self.mark).value
         if isinstance(value, float):
             raise ParameterError(f"{parameter.name} is {brief(cell)}, which is not a finite number")
         return int(value) if value.denominator == 1 else value
 
-    def _command(self, check: Check) -> str:
-        pairs = zip(self.given, check.inputs, strict=True)
-        flags = " ".join(f"{p.flag} {shlex.quote(cell_text(p, value))}" for p, value in pairs)
-        return f"exactprob {self.interface.command} {flags}"
 
-
-def _as_double(value: Fraction | float) -> float:
-    return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)
+def _command(interface: Interface, given: list[Parameter], check: Check) -> str:
+    """Return the command that prints the right answer for a check's inputs."""
+    pairs = zip(given, check.inputs, strict=True)
+    flags = " ".join(f"{p.flag} {shlex.quote(cell_text(p, value))}" for p, value in pairs)
+    program = "exactprob table" if isinstance(interface, LawInterface) else "exactprob"
+    return f"{program} {interface.command} {flags}"
 
 
 def _shortened(check: Check) -> Check:

@@ -15,16 +15,20 @@ from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits.progress import Progress
 from exactprob.limits.units import ENTRY_BYTES, NUMBER
+from exactprob.numbers.evaluation import exact_value
 from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of, ratio_text
 from exactprob.numbers.reading import read_count, read_number
-from exactprob.numbers.rounding import nearest_double
+from exactprob.numbers.rounding import nearest_double, round_to_double
+from exactprob.numbers.writing import rational
+from exactprob.problem import Problem
 from exactprob.rendering.data import as_data
 from exactprob.rendering.document import latex
 from exactprob.rendering.tables import Cell, Table
 from exactprob.rendering.text import text
 from exactprob.verification.files.cells import guarded
 from exactprob.verification.files.rows import FORMAT_VERSION
+from exactprob.verification.judging.truth import truth_of
 from exactprob.verification.running.cases import default_cases
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
@@ -36,6 +40,8 @@ def cell_text(parameter: Parameter, value: Any) -> str:
     """Return a parameter as any language can read it: a decimal, if one is exact."""
     if parameter.write is not None:
         return parameter.write(value)
+    if value is None:
+        return "none"
     if isinstance(value, float):
         return repr(value)
     ratio = ratio_of(Fraction(value))
@@ -54,20 +60,28 @@ def read_values(parameter: Parameter, given: str) -> Sequence[Any]:
     has_decimal_commas = parameter.is_chance and re.fullmatch(r"\s*[0-9]+,[0-9]+%?\s*", given)
     if parameter.is_chance and given.strip() == "0,1":
         raise ParameterError(f"{parameter.name} is ambiguous: write '0,1' as 0.1 or as 0..1")
-    if not parameter.is_chance and re.fullmatch(r"\s*[1-9][0-9]{0,2}(,0[0-9]{2})+\s*", given):
+    if parameter.is_real and re.fullmatch(r"\s*0,[0-9]+\s*", given):
+        point, both = (given.replace(",", mark) for mark in ".;")
+        raise ParameterError(
+            f"{parameter.name} is ambiguous: write {given!r} as {point} or '{both}'"
+        )
+    if not parameter.is_chance and re.fullmatch(r"\s*-?[1-9][0-9]{0,2}(,0[0-9]{2})+\s*", given):
         raise ParameterError(f"{parameter.name} is ambiguous: write {given!r} without separators")
     items = given.split(";" if ";" in given or has_decimal_commas else ",")
     return [value for item in items for value in _read_range(parameter, item)]
 
 
 def _read_range(parameter: Parameter, item: str) -> list[Any]:
+    if parameter.is_optional and item.strip().lower() == "none":
+        return [None]
+
     def number(word: str) -> Any:
-        if not parameter.is_chance:
+        if not (parameter.is_float or parameter.is_signed):
             return read_count(word, parameter.name)
         value = read_number(word, parameter.name)
         if not value.is_Rational:
             raise ParameterError(f"{parameter.name} must be rational in a table, not {brief(word)}")
-        return Fraction(value.p, value.q)
+        return int(value) if parameter.is_signed and value.q == 1 else Fraction(value.p, value.q)
 
     first, *rest = map(number, item.split(".."))
     last, step = (*rest, 1)[:2] if rest else (first, 1)
@@ -89,12 +103,12 @@ def _require_rows(count: int) -> None:
 
 
 class Vectors:
-    """The answers for every combination of the values given, or for the problem's own cases."""
+    """The answers for every combination of the values given, or for the default cases."""
 
     def __init__(
         self, interface: Interface, values: Mapping[str, Sequence[Any]], warn: Callable[[str], None]
     ) -> None:
-        self._interface, self._class = interface, interface.load()
+        self._interface = interface
         self._parameters = [
             p for p in interface.parameters if p.name in values or not p.keyword_only
         ]
@@ -102,7 +116,7 @@ class Vectors:
         cases = (
             self._combinations(values)
             if values
-            else list(map(_as_typed, default_cases(self._class)))
+            else list(map(_as_typed, default_cases(interface.load())))
         )
         mistakes: list[ParameterError] = []
         self._rows = list(self._answers(cases, mistakes))
@@ -132,11 +146,11 @@ class Vectors:
             for case in cases:
                 progress.advance()
                 try:
-                    problem = self._class(**dict(zip(self._names, case, strict=True)))
+                    answer = self._interface.answer(dict(zip(self._names, case, strict=True)))
                 except ParameterError as error:
                     mistakes.append(error)
                     continue
-                yield case, _short_fraction(problem), float(problem)
+                yield case, _short_fraction(answer), _double(answer)
 
     def _cells(self, case: tuple[Any, ...]) -> list[str]:
         return [cell_text(p, value) for p, value in zip(self._parameters, case, strict=True)]
@@ -161,8 +175,8 @@ class Vectors:
     def json(self) -> str:
         def record(case: tuple[Any, ...], fraction: Any, double: float) -> str:
             cells = (
-                x if type(x) is int else cell
-                for x, cell in zip(case, self._cells(case), strict=True)
+                x if x is None or (type(x) is int and not p.is_real) else cell_text(p, x)
+                for p, x in zip(self._parameters, case, strict=True)
             )
             fields = dict(zip(self._names, cells, strict=True)) | {
                 "exact": fraction,
@@ -182,14 +196,31 @@ class Vectors:
         return latex(Table([*self._names, "exact", "double"], rows), standalone=standalone).rstrip()
 
 
-def _as_typed(case: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(Fraction(repr(value)) if type(value) is float else value for value in case)
+def _as_typed(value: Any) -> Any:
+    """Return a case with each float as the decimal that is written for it."""
+    if type(value) is tuple:
+        return tuple(map(_as_typed, value))
+    return Fraction(repr(value)) if type(value) is float else value
 
 
-def _short_fraction(problem: Any) -> Any:
+def _double(answer: Any) -> float:
+    value = truth_of(answer).value
+    return value if isinstance(value, float) else round_to_double(value)
+
+
+def _short_fraction(answer: Any) -> Any:
+    """Return the answer as a fraction, unless it is none, or long, or slow to find."""
     try:
         with limits.within(_FRACTION_SECONDS):
-            value = problem.probability()
+            value = answer.probability() if isinstance(answer, Problem) else answer
+            if value.is_finite is not False and not value.is_Rational:
+                ratio = exact_value(value)
+                value = value if ratio is None else rational(ratio)
     except TooLargeError:
         return None
-    return value if value.p.bit_length() + value.q.bit_length() <= _LONGEST_FRACTION_BITS else None
+    if (
+        not value.is_Rational
+        or value.p.bit_length() + value.q.bit_length() > _LONGEST_FRACTION_BITS
+    ):
+        return None
+    return value
