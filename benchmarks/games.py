@@ -1,4 +1,4 @@
-"""Chains beside stormpy and icepool, from model to answer; and boards."""
+"""Chains and games beside stormpy and icepool, from model to answer; and boards."""
 
 import random
 from collections.abc import Iterator
@@ -7,15 +7,17 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+import psutil
 import sympy
 
 from benchmarks import peers
 from benchmarks.timing import best, is_installed, ratio, require_equal, shown
-from exactprob import Board, Chain
+from exactprob import Board, Chain, Game, set_limits
 
 _EDGE, _START = 30, (10, 15)  # 29 x 29 states lie inside the edge.
 _JUMPS = {1: 38, 4: 14, 9: 31, 21: 42, 28: 84, 36: 44, 51: 67, 71: 91, 80: 100}
 _JUMPS |= {16: 6, 47: 26, 49: 11, 56: 53, 62: 19, 64: 60, 87: 24, 93: 73, 95: 75, 98: 78}
+_LONG = 100_000
 _P, _TRIAL = sympy.Symbol("p"), Fraction(3, 7)
 
 
@@ -52,6 +54,105 @@ def _snakes() -> sympy.Expr:
     return Chain(0, step).expected_steps()
 
 
+def _race() -> sympy.Expr:
+    win, lose = Fraction(3, 5), Fraction(2, 5)
+
+    def step(score: tuple[int, int]) -> Any:
+        a, b = score
+        return None if 400 in score else {(a + 1, b): win, (a, b + 1): lose}
+
+    return Chain((0, 0), step).probability(lambda score: score[0] == 400)
+
+
+def _stages() -> sympy.Expr:
+    half, quarter, third, rest = Fraction(1, 2), Fraction(1, 4), Fraction(1, 3), Fraction(2, 3)
+
+    def step(n: int) -> Any:
+        if n < _LONG:
+            return {n: third, n + 1: rest} if n % 2 else {n: half, n + 1: quarter, n + 2: quarter}
+        return None
+
+    return Chain(0, step).expected_steps()
+
+
+def _walk(up: Fraction) -> Chain:
+    down = 1 - up
+    return Chain(20, lambda n: {n + 1: up, n - 1: down} if 0 < n < _LONG else None)
+
+
+def _red_and_black() -> sympy.Expr:
+    def choices(left: Any) -> Any:
+        if left is None:
+            return None
+        red, black = left
+        if not (cards := red + black):
+            return None
+        draw = {(red - 1, black): Fraction(red, cards), (red, black - 1): Fraction(black, cards)}
+        return {"draw": draw, "stop": {None: 1}}
+
+    def reward(left: tuple[int, int], action: str) -> int:
+        return left[1] - left[0] if action == "stop" else 0
+
+    return Game((200, 200), choices, reward=reward).value()
+
+
+def _herman() -> sympy.Expr:
+    def step(bits: tuple[int, ...]) -> Any:
+        tokens = [i for i in range(7) if bits[i] == bits[i - 1]]
+        if len(tokens) == 1:
+            return None
+        options = [(0, 1) if i in tokens else (bits[i - 1],) for i in range(7)]
+        ones = ((after, sum(after[i] for i in tokens)) for after in product(*options))
+        return {after: _P**n * (1 - _P) ** (len(tokens) - n) for after, n in ones}
+
+    return Chain((0,) * 7, step).expected_steps()
+
+
+def _dense(starts: int) -> list[sympy.Expr]:
+    generator = random.Random(1)
+    rows = [[generator.randint(1, 9) for _ in range(502)] for _ in range(500)]
+    moves = {
+        state: {other: Fraction(weight, whole) for other, weight in enumerate(row)}
+        for state, (row, whole) in enumerate(zip(rows, map(sum, rows), strict=True))
+    }
+    chain = Chain(0, moves.get)
+    chains = map(chain.starting_at, range(starts)) if starts > 1 else [chain]
+    return [each.probability(lambda end: end == 500) for each in chains]
+
+
+def large_chains() -> Iterator[list[str]]:
+    yield ["job", "time"]
+    for name, job in {
+        "Herman's token ring of 7, expected steps in p": _herman,
+        "a dense chain of 500 states, from one": partial(_dense, 1),
+        "the same from every state, by `starting_at`": partial(_dense, 500),
+        "a 3/5-biased walk on 100,000 states, exactly": lambda: _walk(Fraction(3, 5)).probability(
+            bool
+        ),
+        "the same to 30 digits": lambda: _walk(Fraction(3, 5)).problem(bool).evalf(30),
+    }.items():
+        yield [name, shown(best(job)[0])]
+
+
+def pig(goal: int = 100) -> Iterator[list[str]]:
+    sixth = Fraction(1, 6)
+
+    def choices(state: tuple[int, int, int, int]) -> Any:
+        player, mine, theirs, turn = state
+        if mine + turn >= goal:
+            return None
+        rolls = [(player, mine, theirs, turn + face) for face in range(2, 7)]
+        roll = dict.fromkeys([*rolls, (1 - player, theirs, mine, 0)], sixth)
+        return {"roll": roll, "hold": {(1 - player, theirs, mine + turn, 0): 1}}
+
+    game = Game((0, 0, 0, 0), choices, lambda end: end[0] == 0, minimize=lambda state: state[0])
+    yield ["game", "`evalf(10)`", "time", "memory of the process afterwards"]
+    with set_limits(seconds=900, memory=4e9, states=2e6):
+        seconds, digits = best(partial(game.evalf, 10))
+    memory = psutil.Process().memory_info().rss / 1e9
+    yield [f"Pig to {goal}", str(digits), shown(seconds), f"{memory:.1f} GB"]
+
+
 def chains() -> Iterator[list[str]]:
     yield ["chain", "peer", "exactprob", "peer's time", "times faster", "target"]
     for name, job, peer, rival, target in [
@@ -63,6 +164,34 @@ def chains() -> Iterator[list[str]]:
             "stormpy",
             partial(peers.storm_new21, 1050, 1000, 100),
             "3",
+        ),
+        (
+            "race to 400 wins at 3/5",
+            _race,
+            "stormpy",
+            partial(peers.storm_fermat, 0, 0, 400, "3/5"),
+            "2",
+        ),
+        (
+            "100,000 stages with retries",
+            _stages,
+            "stormpy",
+            partial(peers.storm_stages, _LONG),
+            "1",
+        ),
+        (
+            "fair walk on 100,000 states",
+            lambda: _walk(Fraction(1, 2)).probability(bool),
+            "stormpy",
+            partial(peers.storm_fair_walk, 20, _LONG),
+            "1",
+        ),
+        (
+            "red and black, 200 cards of each (a Game)",
+            _red_and_black,
+            "stormpy",
+            partial(peers.storm_red_and_black, 200),
+            "1",
         ),
         (
             "turns in snakes and ladders",

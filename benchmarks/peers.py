@@ -32,13 +32,14 @@ def icepool_turns(move: Callable[[int, int], int], last: int) -> Fraction:
     return Fraction(icepool.Die([0]).mean_time_to_absorb(turn))
 
 
-def storm(module: str, query: str, *, head: str = "") -> Any:
+def storm(module: str, query: str, *, head: str = "", kind: str = "dtmc", rewards: str = "") -> Any:
     """Solve a PRISM module: exactly or, if ``head`` names a constant, parametrically."""
     import stormpy
 
+    paid = f"rewards\n{rewards}\nendrewards\n" if rewards else ""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.pm")
-        path.write_text(f"dtmc\n{head}\nmodule game\n{module}\nendmodule\n")
+        path.write_text(f"{kind}\n{head}\nmodule game\n{module}\nendmodule\n{paid}")
         program = stormpy.parse_prism_program(str(path))
     properties = stormpy.parse_properties(query, program)
     build = stormpy.build_model[stormpy.RationalFunction if head else stormpy.Rational]
@@ -82,3 +83,30 @@ def storm_ruin(start: int, goal: int) -> Callable[[Fraction], Fraction]:
     return lambda value: Fraction(
         str(formula.evaluate({p: stormpy.RationalFunctionCoefficient(str(value))}))
     )
+
+
+def storm_stages(stages: int) -> Fraction:
+    module = (
+        f"n : [0..{stages + 1}] init 0;\n"
+        f"[] n < {stages} & mod(n, 2) = 0 -> 1/2 : (n'=n) + 1/4 : (n'=n+1) + 1/4 : (n'=n+2);\n"
+        f"[] n < {stages} & mod(n, 2) = 1 -> 1/3 : (n'=n) + 2/3 : (n'=n+1);"
+    )
+    return Fraction(str(storm(module, f"R=? [F n >= {stages}]", rewards="true : 1;")))
+
+
+def storm_fair_walk(start: int, goal: int) -> Fraction:
+    module = (
+        f"n : [0..{goal}] init {start};\n[] n > 0 & n < {goal} -> 1/2 : (n'=n+1) + 1/2 : (n'=n-1);"
+    )
+    return Fraction(str(storm(module, f"P=? [F n = {goal}]")))
+
+
+def storm_red_and_black(cards: int) -> Fraction:
+    """Storm's rewards may not be negative, so stopping pays ``cards`` more than it should."""
+    module = (
+        f"r : [0..{cards}] init {cards};\nb : [0..{cards}] init {cards};\ndone : bool init false;\n"
+        "[draw] !done & r + b > 0 -> r/(r+b) : (r'=max(r-1,0)) + b/(r+b) : (b'=max(b-1,0));\n"
+        "[stop] !done -> (done'=true) & (r'=0) & (b'=0);"
+    )
+    paid = f"[stop] true : {cards} + b - r;"
+    return Fraction(str(storm(module, "Rmax=? [F done]", kind="mdp", rewards=paid))) - cards

@@ -8,6 +8,7 @@ from sympy import Rational, oo
 
 from exactprob import Chain, Distribution, Fermat, New21, ParameterError, TooLargeError, set_limits
 
+pytestmark = pytest.mark.filterwarnings("ignore:the state .* stays put")
 p, q, z = sympy.symbols("p q z")
 HALF = Rational(1, 2)
 

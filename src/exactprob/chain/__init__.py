@@ -1,1 +1,1 @@
-"""Games that users write as a step function."""
+"""Games that users write as a function of the state: chains, and games with choices."""

@@ -1,128 +1,117 @@
-"""The states and moves of a game, found from its step function as they are needed."""
+"""What is known of a chain's states and moves. It is replaced as it grows, and never changed."""
 
-import sys
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import sympy
 
-from exactprob import limits
-from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.limits.progress import Progress
-from exactprob.numbers.outcomes import pairs_of, plain
-from exactprob.rendering.text import text
-from exactprob.symbolic.fields import is_rational_function, read_settled_chance, total
-
-_IMPOSSIBLE = 0
-_BYTES_PER_STATE = 600
-_BYTES_PER_MOVE = 150
+from exactprob.chain.finding import Exact, Finder
+from exactprob.errors import ParameterError, brief
+from exactprob.kernels.components import closed_parts, strong_components
 
 
+@dataclass(eq=False)
 class Graph:
-    """States are numbered from 0, the start. Each distinct chance is read and numbered once."""
+    states: list[Any] = field(default_factory=list)
+    numbers: dict[Any, int] = field(default_factory=dict)
+    targets: list[tuple[int, ...]] = field(default_factory=list)
+    """For each state, the next ones; empty at an end, and where it is unexplored."""
 
-    def __init__(self, start: Any, step: Callable[[Any], Any]) -> None:
-        self._step = step
-        self.states = [start]
-        self.chances: list[sympy.Expr] = [sympy.S.Zero]
-        self.moves: dict[int, dict[int, int]] = {}
-        """For each explored state, {next state: chance}; empty at an end."""
+    chances: list[tuple[Exact, ...]] = field(default_factory=list)
+    unexplored: frozenset[int] = frozenset()
+    symbolic: tuple[sympy.Expr, ...] = ()
+    kept: dict[object, Any] = field(default_factory=dict)
+    """Results that chains with other starts can use. Each is stored whole, and not changed."""
 
-        self._state_numbers = {start: 0}
-        self._chance_numbers: dict[object, int] = {}
-        self._whole_rows: set[tuple[int, ...]] = set()
+    @cached_property
+    def parts(self) -> list[list[int]]:
+        return strong_components(self.targets)
 
-    def explore(self, steps: int | None = None) -> list[int]:
-        """Find the moves of all states, or of those met before so many steps, and return them."""
-        most, seen, memory = limits.current().states, {0}, 0
-        explored, layer, depth = [], [0], 0
-        with Progress("finding the chain's states", "states", None, timed=True) as progress:
-            while layer and (steps is None or depth < steps):
-                following = []
-                for number in layer:
-                    moves = self._moves_of(number)
-                    new = [other for other in moves if other not in seen]
-                    seen.update(new)
-                    following += new
-                    if len(seen) > most:
-                        raise TooLargeError(
-                            f"the chain has more than {most:,.0f} states, such as "
-                            f"{brief(self.states[new[-1]])}, and may be endless; merge states that "
-                            "are alike, use after(steps), or raise the limit with "
-                            "set_limits(states=...)"
-                        )
-                    memory += (
-                        _BYTES_PER_STATE
-                        + sys.getsizeof(self.states[number])
-                        + _BYTES_PER_MOVE * len(moves)
-                    )
-                    limits.require(limits.Cost(0, memory), "the chain's states")
-                    progress.advance()
-                explored += layer
-                layer, depth = following, depth + 1
-        return explored
+    @cached_property
+    def traps(self) -> list[list[int]]:
+        """The sets of states that are no end, and to which the game always comes back."""
+        return closed_parts(self.targets, self.parts)
 
-    def _moves_of(self, number: int) -> dict[int, int]:
-        if number not in self.moves:
-            state = self.states[number]
-            returned = self._step(state)
+    @cached_property
+    def _part_of(self) -> dict[int, int]:
+        return {number: part[0] for part in self.parts for number in part}
+
+    def reached_from(self, starts: Sequence[int]) -> list[int]:
+        key = frozenset(map(self._part_of.__getitem__, starts))
+        last = self.kept.get("reached")
+        if last is None or last[0] != key:
+            reached, fresh = set(starts), set(starts)
+            while fresh:
+                fresh = set().union(*map(self.targets.__getitem__, fresh)) - reached
+                reached |= fresh
+            last = self.kept["reached"] = key, sorted(reached)
+        members: list[int] = last[1]
+        return members
+
+
+@dataclass(eq=False)
+class Rules:
+    """A step function with the graph found so far, which chains with other starts share."""
+
+    step: Callable[[Any], Any]
+    warns: bool = True
+    """Whether a state that stays put may have been meant as an end."""
+
+    order: tuple[Any, ...] | None = None
+    """Every state, where the user has listed them."""
+
+    basis: tuple[sympy.Expr, ...] | None = None
+    """The user's own chances, where those of ``step`` are derived from them."""
+
+    graph: Graph = field(default_factory=Graph)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.step, self.warns, self.order, self.basis)
+
+    def explore(
+        self,
+        starts: Sequence[Any],
+        depth: int | None = None,
+        halts: Callable[[Any], object] | None = None,
+    ) -> tuple[Graph, list[int]]:
+        """Return a graph and the states met in it, not going past those where ``halts`` is true."""
+        old = self.graph
+        if depth is None and not old.unexplored and all(state in old.numbers for state in starts):
+            return old, old.reached_from([old.numbers[state] for state in starts])
+        finder, step = Finder(old.states), self.step
+        states, read_moves = finder.states, finder.moves
+        found: dict[int, Any] = {}
+        known = len(old.states)
+
+        def successors(number: int) -> Sequence[int]:
+            state = states[number]
+            if halts is not None and halts(state):
+                return ()
+            if number < known and number not in old.unexplored:
+                return old.targets[number]
+            returned = step(state)
             try:
-                self.moves[number] = {} if returned is None else self._read_moves(returned)
+                moves = found[number] = ((), ()) if returned is None else read_moves(returned)
             except ParameterError as error:
                 raise ParameterError(
                     f"in the step from the state {brief(state)}, {error}"
                 ) from None
-        return self.moves[number]
+            return moves[0]
 
-    def _read_moves(self, returned: Any) -> dict[int, int]:
-        moves: dict[int, int] = {}
-        row, previous, chance = [], self, _IMPOSSIBLE
-        for state, given in pairs_of(returned, "the result"):
-            if given is not previous:
-                previous, chance = given, self._chance_number(given, state)
-            if chance == _IMPOSSIBLE:
-                continue
-            row.append(chance)
-            number = self._state_number(state)
-            if number in moves:
-                both = total([self.chances[moves[number]], self.chances[chance]])
-                moves[number] = self._chance_number(both, state)
-            else:
-                moves[number] = chance
-        if (key := tuple(row)) not in self._whole_rows:
-            whole = total([sympy.S.Zero, *(self.chances[chance] for chance in row)])
-            if whole != 1:
-                mend = "correct them" if row else "return None at an end"
-                raise ParameterError(f"the chances add up to {text(whole)}, not 1; {mend}")
-            self._whole_rows.add(key)
-        if _IMPOSSIBLE in moves.values():
-            raise ParameterError("two chances of one move cancel, so one is negative")
-        return moves
+        mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
+        met = finder.search([finder.numbers[state] for state in starts], successors, mend, depth)
+        if found or len(states) > known:
+            self.graph = old = _grown(old, finder, found)
+        return old, met
 
-    def _state_number(self, state: Any) -> int:
-        try:
-            return self._state_numbers[state]
-        except (KeyError, TypeError):
-            state = plain(state)
-        number = self._state_numbers.setdefault(state, len(self.states))
-        if number == len(self.states):
-            self.states.append(state)
-        return number
 
-    def _chance_number(self, given: Any, state: Any) -> int:
-        is_fraction = type(given) is Fraction or isinstance(given, sympy.Rational)
-        key = (given.numerator, given.denominator) if is_fraction else (type(given), given)
-        try:
-            return self._chance_numbers[key]
-        except (KeyError, TypeError):
-            name = f"the chance of {brief(state)}"
-        chance = read_settled_chance(given, name)
-        if not is_rational_function(chance):
-            raise ParameterError(
-                f"{name} is {brief(chance)}, not a rational function; work a formula out with "
-                "doit(), or use a symbol and put the value into the answer"
-            )
-        self._chance_numbers[key] = _IMPOSSIBLE if chance == 0 else len(self.chances)
-        self.chances.append(chance)
-        return self._chance_numbers[key]
+def _grown(old: Graph, finder: Finder, found: dict[int, Any]) -> Graph:
+    new = range(len(old.states), len(finder.states))
+    targets, chances = old.targets + [()] * len(new), old.chances + [()] * len(new)
+    for number, moves in found.items():
+        targets[number], chances[number] = moves
+    unexplored = old.unexplored.union(new).difference(found)
+    symbolic = tuple(dict.fromkeys([*old.symbolic, *finder.symbolic]))
+    return Graph(finder.states, dict(finder.numbers), targets, chances, unexplored, symbolic)

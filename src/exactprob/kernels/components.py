@@ -1,11 +1,13 @@
 """Strongly connected parts of a graph, without recursion."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 
-def strong_components(successors: Sequence[Iterable[int]]) -> list[list[int]]:
+def strong_components(successors: Sequence[Collection[int]]) -> list[list[int]]:
     """Return the parts by Tarjan's method, each after all those that it leads to."""
     count = len(successors)
+    if all(min(later) >= node for node, later in enumerate(successors) if later):
+        return [[node] for node in reversed(range(count))]  # As a race numbers its states.
     order, lowest = [-1] * count, [0] * count
     parts: list[list[int]] = []
     open_nodes: list[int] = []
@@ -36,3 +38,15 @@ def strong_components(successors: Sequence[Iterable[int]]) -> list[list[int]]:
                 for member in parts[-1]:
                     lowest[member] = count
     return parts
+
+
+def closed_parts(successors: Sequence[Collection[int]], parts: list[list[int]]) -> list[list[int]]:
+    """Return the strong parts that have moves, but none that leads out."""
+    closed = []
+    for part in parts:
+        first = successors[part[0]]
+        if first and next(iter(first)) in part:
+            inside = set(part)
+            if all(inside.issuperset(successors[node]) for node in part):
+                closed.append(part)
+    return closed

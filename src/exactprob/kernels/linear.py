@@ -1,176 +1,178 @@
-"""Sparse systems x = b + A x, in fmpq or in rational functions.
+"""Sparse systems x = b + A x, in fractions, rational functions or balls.
 
-A is a chain's matrix on states that are sure to be left, or its transpose, so no pivot is 0.
+A is a chain's matrix on states that are sure to be left, or its transpose, so no pivot is 0. The
+strong parts are solved one by one, each after those that it leads to.
 """
 
-import heapq
-from collections import Counter
+import math
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, TypeAlias
+from itertools import chain
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
-from exactprob import limits
+from exactprob.kernels import elimination, lumping
 from exactprob.kernels.components import strong_components
-from exactprob.limits.progress import Progress
-from exactprob.limits.units import BIT, ENTRY_BYTES
-from exactprob.numbers.ratios import weighted_sum
+from exactprob.kernels.elimination import CONSTANT, Row, Scalar, bits_of, dot, require_room
+from exactprob.kernels.fractions import RationalFunction
+from exactprob.kernels.pace import Pace
 
-Row: TypeAlias = dict[int, Any]
+T = TypeVar("T")
+Parts: TypeAlias = Sequence[Sequence[int]]
 
-_CONSTANT = -1  # The key of b in a row that is being eliminated.
-_SMALLEST_DENSE = 12
-
-
-def dot(pairs: Sequence[tuple[Any, Any]], start: Any) -> Any:
-    """Return ``start`` plus the sum of the pairs' products."""
-    if len(pairs) > 4 and type(start) is fmpq:
-        return weighted_sum([(start.p, start.q), *((a.p * x.p, a.q * x.q) for a, x in pairs)])
-    for a, x in pairs:
-        start = start + a * x
-    return start
+# Whole numbers of one length beat fractions, with their gcds, up to about these sizes.
+_MOST_SCALED_BITS = 20_000
+_MOST_SCALED_BITS_IN_ALL = 2e9
+# Values that are no longer needed are looked for once so many bits are held.
+_BITS_BEFORE_DROPPING = 1e8
+_BITS_BETWEEN_CHECKS = 20_000
 
 
-def solve(rows: Sequence[Row], constants: Sequence[Any], wanted: Collection[int]) -> dict[int, Any]:
-    """Return the wanted unknowns. Others are dropped once used, as they can be very long."""
-    parts = strong_components(rows)
-    uses = Counter(wanted)
-    for part in parts:
-        inside = set(part)
-        uses.update(j for i in part for j in rows[i] if j not in inside)
+class System(NamedTuple):
+    """Row i has ``weights[i]`` in the columns ``targets[i]``, which may repeat."""
+
+    targets: Sequence[Sequence[int]]
+    weights: Sequence[Sequence[Any]]
+    constants: Sequence[Any]
+
+
+def distinct(values: Sequence[T]) -> dict[int, T]:
+    """Return each object once, by its id: many rows share one, and FLINT's hashes are slow."""
+    return dict(zip(map(id, values), values, strict=True))
+
+
+def solve(system: System, wanted: Collection[int], parts: Parts | None = None) -> dict[int, Any]:
+    """Return the wanted unknowns. ``parts`` are the strong parts that they lead to, if known."""
+    if parts is None:
+        parts = strong_components(system.targets)
+    kind = type(system.constants[parts[0][0]])
+    order = list(chain.from_iterable(parts))
+    if len(order) > len(parts):
+        if kind is RationalFunction and (lumped := lumping.lumped(*system, order)):
+            blocks, *smaller = lumped
+            merged = System(*smaller)
+            values = _by_parts(merged, {blocks[i] for i in wanted}, strong_components(merged[0]))
+            return {i: values[blocks[i]] for i in wanted}
+    elif kind is fmpq and (scaled := _without_gcds(system, wanted, order)) is not None:
+        return scaled
+    return _by_parts(system, wanted, parts)
+
+
+def _without_gcds(system: System, wanted: Iterable[int], order: list[int]) -> dict[int, Any] | None:
+    """Solve a system with no cycle in whole numbers, if they stay short.
+
+    With d the weights' common denominator, d to the longest path clears every denominator.
+    """
+    targets, weights, constants = system
+    rows, unit = distinct(weights), 1
+    for row in rows.values():
+        unit = math.lcm(unit, *(int(a.q) for a in row))
+        if unit.bit_length() > 64:
+            return None
+    most_bits = min(_MOST_SCALED_BITS, _MOST_SCALED_BITS_IN_ALL / len(order))
+    longest, heights = most_bits / max(math.log2(unit), 1e-9), [0] * len(targets)
+    height_of = heights.__getitem__
+    for i in order:
+        if row_targets := targets[i]:
+            heights[i] = height = 1 + max(map(height_of, row_targets))
+            if height > longest or i in row_targets:
+                return None
+    scale, kinds = unit ** max(heights), distinct(constants)
+    for constant in kinds.values():
+        scale = math.lcm(scale, int(constant.q) * unit ** max(heights)) if constant.q > 1 else scale
+        if max(scale.bit_length(), constant.height_bits()) > 2 * most_bits:
+            return None
+    whole_rows = {key: [int((a * unit).p) for a in row] for key, row in rows.items()}
+    whole = {key: int(b.p) * (scale // int(b.q)) for key, b in kinds.items()}
+    values = [whole[id(b)] for b in constants]
+    value_of = values.__getitem__
+    for i in order:
+        if row_targets := targets[i]:
+            values[i] += (
+                sum(map(mul, whole_rows[id(weights[i])], map(value_of, row_targets))) // unit
+            )
+    return {i: fmpq(values[i], scale) for i in wanted}
+
+
+def _by_parts(system: System, wanted: Collection[int], parts: Parts) -> dict[int, Any]:
+    targets, weights, constants = system
     known: dict[int, Any] = {}
-    held_bits = 0
-    with Progress("solving the chain", "states", len(rows), timed=True) as progress:
-        for part in parts:
-            inside, system = set(part), {}
-            for i in part:
-                outside = [j for j in rows[i] if j not in inside]
-                system[i] = {j: rows[i][j] for j in rows[i].keys() & inside}
-                system[i][_CONSTANT] = dot(
-                    [(rows[i][j], known[j]) for j in outside if known[j]], constants[i]
-                )
-                for j in outside:
-                    uses[j] -= 1
-                    if not uses[j]:
-                        held_bits -= known.pop(j).height_bits()
-            needed = {i for i in part if uses[i]}
-            values = _solve_part(system, needed, progress)
-            for i in needed:
-                known[i] = values[i]
-                held_bits += values[i].height_bits()
-            require_room(held_bits)
-    return known
+    last_uses: dict[int, float] = {}
+    held = checked = done = 0
+    most = _BITS_BEFORE_DROPPING
+    with Pace("solving the chain", sum(map(len, parts))) as pace:
+        for position, part in enumerate(parts):
+            if len(part) > 1:
+                last_uses = last_uses or _last_uses(targets, wanted, parts)
+                needed = [i for i in part if last_uses.get(i, 0) > position]
+                rows = {i: _row(system, i, known) for i in part}
+                values = elimination.solve(rows, needed, pace)
+                known.update((i, values[i]) for i in needed)
+                held += sum(bits_of(known[i]) for i in needed)
+            else:
+                (i,) = part
+                if i in targets[i]:
+                    value = elimination.without_loop(i, _row(system, i, known))[CONSTANT]
+                else:
+                    value = dot(weights[i], map(known.__getitem__, targets[i]), constants[i])
+                known[i], held, done = value, held + bits_of(value) + 100, done + 1
+            if held > checked + _BITS_BETWEEN_CHECKS:
+                if held > most:
+                    last_uses = last_uses or _last_uses(targets, wanted, parts)
+                    known = {i: x for i, x in known.items() if last_uses.get(i, 0) > position}
+                    require_room(held := sum(map(bits_of, known.values())))
+                    most = held * 1.25 + _BITS_BEFORE_DROPPING
+                pace.advance(done)
+                checked, done = held, 0
+        pace.advance(done)
+    return {i: known[i] for i in wanted}
 
 
-def require_room(bits: float) -> None:
-    if bits > 1e4:
-        limits.require(limits.Cost(0, bits), "the chain's numbers")  # A byte a bit, for scratch.
+def _last_uses(
+    targets: Sequence[Sequence[int]], wanted: Iterable[int], parts: Parts
+) -> dict[int, float]:
+    uses = {j: position for position, part in enumerate(parts) for i in part for j in targets[i]}
+    return uses | dict.fromkeys(wanted, math.inf)
 
 
-def _without_loop(i: int, row: Row) -> Row:
-    if i not in row:
-        return row
-    scale = 1 / (1 - row.pop(i))
-    return {j: a * scale for j, a in row.items()}
+def _row(system: System, i: int, known: dict[int, Scalar]) -> Row:
+    """Return row i with the known values put in."""
+    row: Row = {}
+    weights, values = [], []
+    for j, a in zip(system.targets[i], system.weights[i], strict=False):
+        if j in known:
+            weights.append(a)
+            values.append(known[j])
+        else:
+            row[j] = row[j] + a if j in row else a
+    row[CONSTANT] = dot(weights, values, system.constants[i])
+    return row
 
 
-def _solve_part(system: dict[int, Row], needed: set[int], progress: Progress) -> dict[int, Any]:
-    if len(system) == 1:
-        progress.advance()
-        return {i: _without_loop(i, row)[_CONSTANT] for i, row in system.items()}
-    eliminated, needed = _eliminate(system, progress), set(needed)
-    values = _solve_dense(system) if system else {}
-    progress.advance(len(system))
-    for i, row in eliminated:
-        if i in needed:
-            needed.update(row)
-    held_bits = 0
-    for i, row in reversed(eliminated):
-        if i in needed:
-            constant = row.pop(_CONSTANT)
-            values[i] = dot([(a, values[j]) for j, a in row.items()], constant)
-            require_room(held_bits := held_bits + values[i].height_bits())
-            progress.advance(0)
-    return values
+def transposed(system: System, rows: Iterable[int]) -> System:
+    """Return the system with the same constants, and these rows of the matrix as its columns."""
+    sources: list[list[int]] = [[] for _ in system.targets]
+    weights: list[list[Scalar]] = [[] for _ in system.targets]
+    for i in rows:
+        for j, a in zip(system.targets[i], system.weights[i], strict=False):
+            sources[j].append(i)
+            weights[j].append(a)
+    return System(sources, weights, system.constants)
 
 
-def _eliminate(system: dict[int, Row], progress: Progress) -> list[tuple[int, Row]]:
-    """Remove unknowns in the order that makes the least fill, until what is left is dense."""
-    users: dict[int, set[int]] = {j: set() for j in (*system, _CONSTANT)}
-    for i, row in system.items():
-        for j in row:
-            users[j].add(i)
+def stationary(system: System, members: Sequence[int], one: Any) -> list[Any]:
+    """Return the long-run shares of the states of a closed strong part, periodic or not.
 
-    def entry(i: int) -> tuple[int, int, int]:
-        # Among equals, the one changed longest ago: a path then halves, and numbers stay short.
-        return (
-            (len(system[i]) - 1 - (i in system[i])) * (len(users[i]) - (i in users[i])),
-            changed[i],
-            i,
-        )
-
-    changed = dict.fromkeys(system, 0)
-    queue = sorted(map(entry, system))
-    eliminated: list[tuple[int, Row]] = []
-    is_numeric, held_bits = type(system[queue[0][2]][_CONSTANT]) is fmpq, 0
-    while system:
-        fill, _, pivot = popped = heapq.heappop(queue)
-        if pivot not in system or popped != entry(pivot):
-            continue
-        if is_numeric and _is_dense(fill, len(system)):
-            break
-        row = _without_loop(pivot, system.pop(pivot))
-        eliminated.append((pivot, row))
-        row_bits = sum(a.height_bits() for a in row.values())
-        held_bits += row_bits
-        require_room(held_bits / 4 + row_bits * len(users[pivot]))
-        sources = users.pop(pivot) - {pivot}
-        for i in sources:
-            _substitute(system[i], pivot, row)
-            progress.advance(0)
-        for j in row:
-            users[j].discard(pivot)
-            users[j] |= sources
-        for i in sources.union(row) - {_CONSTANT}:
-            changed[i] = len(eliminated)
-            heapq.heappush(queue, entry(i))
-        progress.advance()
-    return eliminated
-
-
-def _substitute(target: Row, pivot: int, row: Row) -> None:
-    weight = target.pop(pivot)
-    for j, a in row.items():
-        target[j] = target[j] + weight * a if j in target else weight * a
-
-
-def _is_dense(fill: int, remaining: int) -> bool:
-    """Tell whether one more sparse step would cost more than it saves the dense solver."""
-    return remaining >= _SMALLEST_DENSE and fill > 2 * remaining
-
-
-def _solve_dense(system: dict[int, Row]) -> dict[int, fmpq]:
-    size = len(system)
-    bits = sum(max(a.height_bits() for a in row.values()) for row in system.values()) + size
-    cells = float(size) ** 2
-    cost = limits.Cost(
-        cells * (size * 100 * BIT + bits * 10 * BIT * (1 + bits / size / 200)),
-        cells * (ENTRY_BYTES + bits / size),
+    They are in proportion to the expected visits from one return to the first state to the next.
+    """
+    place = {i: position for position, i in enumerate(members)}
+    local = System(
+        [[place[j] for j in system.targets[i]] for i in members],
+        [system.weights[i] for i in members],
+        [one, *[one - one] * (len(members) - 1)],
     )
-    limits.require(cost, f"solving {size:,} interlinked states")
-    place = {i: position for position, i in enumerate(system)}
-    matrix, constants = fmpq_mat(size, size), fmpq_mat(size, 1)
-    for i, row in system.items():
-        constants[place[i], 0] = row.pop(_CONSTANT)
-        matrix[place[i], place[i]] = 1 - row.pop(i, 0)
-        for j, a in row.items():
-            matrix[place[i], place[j]] = -a
-    return dict(zip(system, matrix.solve(constants).entries(), strict=True))
-
-
-def transposed(rows: Iterable[Row], size: int) -> list[Row]:
-    columns: list[Row] = [{} for _ in range(size)]
-    for i, row in enumerate(rows):
-        for j, a in row.items():
-            columns[j][i] = a
-    return columns
+    sources, weights, constants = transposed(local, range(len(members)))
+    visits = solve(System([(), *sources[1:]], weights, constants), range(len(members))).values()
+    whole = dot([one] * len(members), visits, one - one)
+    return [count / whole for count in visits]

@@ -1,0 +1,154 @@
+"""Gaussian elimination of x = b + A x, for unknowns that all depend on one another.
+
+Removing an unknown joins each move into it to each move out of it, which leaves a system of the
+same kind. The order keeps the joins few, and FLINT takes over once the rest is dense.
+"""
+
+import heapq
+from collections.abc import Collection, Iterable
+from typing import Any, TypeAlias
+
+from flint import arb, arb_mat, fmpq, fmpq_mat
+
+from exactprob import limits
+from exactprob.kernels.fractions import Element
+from exactprob.limits.progress import Progress
+from exactprob.limits.units import BIT, ENTRY_BYTES, STEP
+from exactprob.numbers.balls import working_bits
+from exactprob.numbers.ratios import weighted_sum
+
+Scalar: TypeAlias = Element | arb
+Row: TypeAlias = dict[int, Any]
+
+CONSTANT = -1
+"""The key of b in a row."""
+
+# Fewer unknowns than this are quicker one by one, and so are sums of fewer terms.
+_SMALLEST_DENSE = 12
+_SHORTEST_SUM = 5
+_BITS_BETWEEN_CHECKS = 20_000
+
+
+def dot(weights: Collection[Any], values: Iterable[Any], start: Any) -> Any:
+    """Return ``start`` plus the sum of the products."""
+    pairs = zip(weights, values, strict=False)
+    if len(weights) >= _SHORTEST_SUM and type(start) is fmpq:
+        return weighted_sum([(start.p, start.q), *((a.p * x.p, a.q * x.q) for a, x in pairs)])
+    for a, x in pairs:
+        start = start + a * x
+    return start
+
+
+def bits_of(value: Scalar) -> int:
+    return value.bits() if isinstance(value, arb) else value.height_bits()
+
+
+def require_room(bits: float) -> None:
+    limits.require(limits.Cost(0, bits), "the exact numbers")  # A byte a bit, for scratch.
+
+
+def without_loop(i: int, row: Row) -> Row:
+    if i not in row:
+        return row
+    scale = 1 / (1 - row.pop(i))
+    return {j: a * scale for j, a in row.items()}
+
+
+def solve(rows: dict[int, Row], wanted: Iterable[int], progress: Progress) -> dict[int, Any]:
+    """Return at least the wanted unknowns. The rows are used up."""
+    eliminated, needed = _eliminate(rows, progress), set(wanted)
+    values = _solve_dense(rows) if rows else {}
+    progress.advance(len(rows))
+    for i, row in eliminated:
+        if i in needed:
+            needed.update(row)
+    held = checked = 0
+    for i, row in reversed(eliminated):
+        if i in needed:
+            constant = row.pop(CONSTANT)
+            values[i] = dot(row.values(), map(values.__getitem__, row), constant)
+            held += bits_of(values[i])
+            if held > checked + _BITS_BETWEEN_CHECKS:
+                require_room(checked := held)
+                progress.advance(0)
+    return values
+
+
+def _eliminate(rows: dict[int, Row], progress: Progress) -> list[tuple[int, Row]]:
+    users: dict[int, set[int]] = {j: set() for j in (*rows, CONSTANT)}
+    for i, row in rows.items():
+        for j in row:
+            users[j].add(i)
+
+    def growth(i: int) -> int:
+        """Return how many more moves there may be without it."""
+        loop = i in rows[i]
+        return max(0, (len(rows[i]) - 2 - loop) * (len(users[i]) - 1 - loop) - 1)
+
+    # Among equals, one that has not changed goes first: a path then halves, and numbers stay short.
+    queue = sorted((growth(i), 0, i) for i in rows)
+    changed: set[int] = set()
+    eliminated: list[tuple[int, Row]] = []
+    is_numeric, held, checked = isinstance(rows[queue[0][2]][CONSTANT], fmpq | arb), 0, 0
+    counted = 0
+    while rows:
+        fill, _, pivot = heapq.heappop(queue)
+        if pivot in changed:
+            changed.remove(pivot)
+            heapq.heappush(queue, (growth(pivot), len(eliminated), pivot))
+            continue
+        if is_numeric and len(rows) >= _SMALLEST_DENSE and fill > 2 * len(rows):
+            break
+        row = without_loop(pivot, rows.pop(pivot))
+        eliminated.append((pivot, row))
+        sources = users.pop(pivot)
+        sources.discard(pivot)
+        row_bits = sum(map(bits_of, row.values()))
+        held += row_bits + 100
+        is_heavy = row_bits * len(sources) > _BITS_BETWEEN_CHECKS
+        if is_heavy or held > checked + _BITS_BETWEEN_CHECKS:
+            require_room((checked := held) / 4 + row_bits * len(sources))
+            progress.advance(len(eliminated) - counted)
+            counted = len(eliminated)
+        for i in sources:
+            _substitute(rows[i], pivot, row)
+            if is_heavy:
+                progress.advance(0)
+        for j in row:
+            users[j].discard(pivot)
+            users[j] |= sources
+        changed.update(sources, row)
+    progress.advance(len(eliminated) - counted)
+    return eliminated
+
+
+def _substitute(target: Row, pivot: int, row: Row) -> None:
+    weight = target.pop(pivot)
+    for j, a in row.items():
+        target[j] = target[j] + weight * a if j in target else weight * a
+
+
+def _dense_cost(rows: dict[int, Row], *, is_exact: bool) -> limits.Cost:
+    size = len(rows)
+    cells = float(size) ** 2
+    if not is_exact:
+        seconds = cells * size * (STEP + limits.multiplication(working_bits())) / 2
+        return limits.Cost(seconds, cells * (4 * ENTRY_BYTES + working_bits()))
+    bits = sum(max(map(bits_of, row.values())) for row in rows.values()) + size
+    seconds = cells * 10 * BIT * (10 * size + bits * (1 + bits / size / 200))
+    return limits.Cost(seconds, cells * (ENTRY_BYTES + bits / size))
+
+
+def _solve_dense(rows: dict[int, Row]) -> dict[int, Any]:
+    size, is_exact = len(rows), type(next(iter(rows.values()))[CONSTANT]) is fmpq
+    limits.require(_dense_cost(rows, is_exact=is_exact), f"solving {size:,} interlinked states")
+    place = {i: position for position, i in enumerate(rows)}
+    kind: Any = fmpq_mat if is_exact else arb_mat
+    matrix, constants = kind(size, size), kind(size, 1)
+    for i, row in rows.items():
+        constants[place[i], 0] = row.pop(CONSTANT)
+        matrix[place[i], place[i]] = 1 - row.pop(i, 0)
+        for j, a in row.items():
+            matrix[place[i], place[j]] = -a
+    solution = matrix.solve(constants) if is_exact else matrix.solve(constants, nonstop=True)
+    return dict(zip(rows, solution.entries(), strict=True))
