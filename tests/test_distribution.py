@@ -1,5 +1,6 @@
 import math
 import pickle
+import random
 from fractions import Fraction
 from itertools import count
 
@@ -7,9 +8,10 @@ import numpy
 import pytest
 import scipy.stats
 import sympy
+from interrupting import interrupted_everywhere
 from sympy import Rational
 
-from exactprob import Distribution, LonelyCards, ParameterError, TooLargeError
+from exactprob import Distribution, Fermat, LonelyCards, ParameterError, TooLargeError, latex
 
 p, z = sympy.symbols("p z")
 DIE = Distribution.uniform(range(1, 7))
@@ -74,6 +76,9 @@ def test_is_an_immutable_value():
         (lambda: Distribution({1: "1/2", 2: "1/3"}), "add up to 5/6"),
         (lambda: Distribution({1: p, 2: p}), r"add up to 2\*p"),
         (lambda: Distribution({}), "add up to 0"),
+        (lambda: Distribution({1: p, 2: -p, 3: 1}), "never all be valid"),
+        (lambda: binomial(2, p).to_numpy(), "needs numbers"),
+        (lambda: DIE.table(0), "digits"),
         (lambda: Distribution({1: -1, 2: 2}), "the chance of 1"),
         (lambda: Distribution([1, 2]), "not a pair"),
         (lambda: Distribution([([1], 1)]), "not hashable"),
@@ -113,3 +118,74 @@ def test_equal_outcomes_count_however_they_are_written():
     assert dict(Distribution.uniform([(z, 1), (2, 1)]).subs(z, 2)) == {(2, 1): 1}
     assert list(Distribution({0: p * (1 - p) - p + p**2, 1: 1})) == [1]
     assert LonelyCards(3, 1).first_match().pmf(None) == LonelyCards(3, 1).first_match().pmf("1")
+
+
+@pytest.mark.parametrize(
+    "made", [DIE.sum_of(5), Fermat(0, 0, 150, "3/7").final_score().map(sum), binomial(5, p)]
+)
+def test_tails_in_any_order_are_the_sums_of_their_chances(made):
+    outcomes = list(made)
+    for x in random.Random(0).choices(range(outcomes[0] - 1, outcomes[-1] + 2), k=40):
+        below = sum(chance for outcome, chance in made.items() if outcome <= x)
+        assert sympy.expand(made.cdf(x) - below) == 0 == sympy.expand(made.sf(x + 0.5) + below - 1)
+    mean = sum(outcome * chance for outcome, chance in made.items())
+    assert sympy.expand((made * "1/3").mean() - mean / 3) == 0
+
+
+def test_a_tail_compares_few_outcomes():
+    comparisons = []
+
+    class Counted(str):
+        def __le__(self, other):
+            comparisons.append(other)
+            return str.__le__(self, other)
+
+    names = Distribution.uniform(Counted(f"{i:04}") for i in range(1000))
+    assert names.cdf("0249") == Rational(1, 4)
+    assert 0 < len(comparisons) < 12
+
+
+def test_long_fractions_are_kept_as_they_came():
+    long = Rational(1, 3**400)
+    assert Distribution({0: long, 1: 1 - long})[0] is long
+
+
+def test_the_standard_deviation():
+    assert binomial(4, p).std() ** 2 == binomial(4, p).variance()
+    assert (Distribution.uniform([-1, 1]) * Fraction(7**900, 3)).std() == Rational(7**900, 3)
+    scores = Fermat(0, 0, 600, "3/7").final_score().map(sum)
+    assert float(scores.std()) == pytest.approx(math.sqrt(scores.variance()))
+
+
+def test_arrays():
+    outcomes, chances = Distribution.from_weights({0: 1, 1: 3 * 2**1073 - 1}).to_numpy()
+    assert (outcomes.dtype, chances.tolist()) == (numpy.dtype(int), [5e-324, 1.0])
+    for kept in ([(1, 2), (3, 4)], [Fraction(1, 3)], [-1, 2**63 + 1], [0.5, 2**53 + 1], [1, "a"]):
+        assert Distribution.uniform(kept).to_numpy()[0].tolist() == kept
+    root = Distribution({0: sympy.sqrt(2) / 2, 1: 1 - sympy.sqrt(2) / 2})
+    assert root.to_numpy()[1][0] == math.sqrt(0.5)
+
+
+def test_a_long_one_shows_its_likeliest_stretch():
+    walk = Distribution.uniform([-1, 1]).sum_of(99)
+    shown = walk._repr_latex_()
+    assert [x for x in (27, 29, 31) if rf"\text{{{x}}} &" in shown] == [27, 29]
+    assert f"{float(2 * walk.sf(29)):.3g}" in shown
+    assert ".table()" in shown
+    assert ".table()" not in DIE._repr_latex_()
+    assert "first 30 of 41" in binomial(40, p)._repr_latex_()
+
+
+def test_the_table_has_every_row():
+    table = pickle.loads(pickle.dumps(Distribution.uniform([-1, 1]).sum_of(100).table(digits=3)))
+    assert str(table).splitlines()[-1].split() == ["100", f"1/{2**100}", "7.89e-31"]
+    assert table._repr_html_().count("<tr>") == 102
+    assert latex(table).count(r"7.89 \times 10^{-31}") == 2
+
+
+@pytest.mark.parametrize("chance", [Fraction(1, 3), Fraction(1, 3**200)])
+def test_ctrl_c_leaves_it_right(chance):
+    def ask(made):
+        return made.cdf(1), made.sf(2), made.cdf(0.5), made.pmf(2), made.quantile(1), made[3]
+
+    interrupted_everywhere(lambda: binomial(3, chance), ask)

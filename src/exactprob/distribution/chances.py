@@ -48,8 +48,7 @@ class Chances(ABC):
         """Return the chance of the outcomes from this place on."""
         if not self.is_rational:
             return self.among(range(place, len(self.outcomes)))
-        rest = self.before(place)
-        return rational((rest.q - rest.p, rest.q))
+        return complement(self.before(place))
 
     @abstractmethod
     def average(self, tops: Iterable[Whole], bottoms: Iterable[Whole] | None) -> sympy.Expr:
@@ -175,6 +174,11 @@ class Expressions(Chances):
 
     def whole(self) -> Weights:
         return Weights(self.outcomes, *over_one_denominator(self._chances))
+
+
+def complement(chance: sympy.Rational) -> sympy.Rational:
+    """Return 1 - chance, without the gcd that SymPy would run."""
+    return rational((chance.q - chance.p, chance.q))
 
 
 def over_one_denominator(numbers: Sequence[sympy.Rational]) -> tuple[list[Whole], Whole]:

@@ -171,7 +171,8 @@ class Distribution(Questions):
             raise ParameterError(
                 f"{name} is {brief(kept)}, more than the count of {brief(count)}; are they swapped?"
             )
-        return self._holding(sums.best_of(self._chances, counts, kept, highest=lowest is None))
+        add_up = sums.of_highest if lowest is None else sums.of_lowest
+        return self._holding(add_up(self._chances, counts, kept))
 
     def __add__(self, other: "Distribution | Number") -> "Distribution":
         return self._holding(sums.added(self._chances, _operand(other)))

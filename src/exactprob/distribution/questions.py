@@ -15,7 +15,7 @@ from exactprob.distribution.comparing import compared, is_exact_key, is_rising, 
 from exactprob.errors import MissingExtraError, ParameterError
 from exactprob.numbers.outcomes import plain, require_function
 from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
-from exactprob.rendering.document import Block, latex_block
+from exactprob.rendering.document import Block, jupyter_latex, latex_block
 from exactprob.rendering.tables import Table
 from exactprob.symbolic.fields import times, total
 
@@ -220,8 +220,11 @@ class Questions(Mapping[Any, sympy.Expr], Block):
     def _latex_block(self) -> str:
         return latex_block(self.table())
 
+    def _screen_lines(self) -> list[str]:
+        return showing.summary(self._chances)
+
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {showing.summary(self._chances)}$"
+        return jupyter_latex(self)
 
 
 def chances_of(distribution: Questions) -> Chances:

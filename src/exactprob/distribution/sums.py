@@ -1,16 +1,17 @@
 """Sums of independent outcomes, as products of their generating polynomials."""
 
 import operator
-from collections.abc import Sequence
 from functools import cmp_to_key
 from typing import Any
+
+import sympy
 
 from exactprob import limits
 from exactprob.distribution.chances import Chances, Weights
 from exactprob.distribution.combining import mixture, paired
 from exactprob.distribution.lattice import Lattice
 from exactprob.distribution.rings import Part, Ring
-from exactprob.errors import ParameterError, brief
+from exactprob.errors import ParameterError
 from exactprob.kernels import dice
 from exactprob.kernels.generating import Weight
 from exactprob.numbers.outcomes import as_number, exact
@@ -76,13 +77,18 @@ def repeated(chances: Chances, counts: Chances) -> Chances:
     return _read_off(ring, lattice, plan.run(), faces.denominator**most * rolls.denominator)
 
 
-def best_of(chances: Chances, counts: Chances, kept: int, *, highest: bool) -> Chances:
-    """Return the chances of the sum of the highest or lowest copies; of all, if they are fewer."""
+def of_highest(chances: Chances, counts: Chances, kept: int) -> Chances:
+    negated = multiplied(chances, certain(-1))
+    return multiplied(of_lowest(negated, counts, kept), certain(-1))
+
+
+def of_lowest(chances: Chances, counts: Chances, kept: int) -> Chances:
+    """Return the chances of the sum of the lowest copies; of all, if they are fewer."""
     chances = _numbers(chances)
     ring = Ring([chances])
-    faces = _ranked(ring.parts[0], highest)
+    faces = _rising(ring.parts[0])
 
-    def best(count: int) -> Chances:
+    def lowest(count: int) -> Chances:
         if kept == 0 or kept >= count or len(faces.outcomes) == 1:
             return repeated(chances, certain(min(kept, count)))
         lattice = Lattice([faces.outcomes], kept)
@@ -92,28 +98,25 @@ def best_of(chances: Chances, counts: Chances, kept: int, *, highest: bool) -> C
         return _read_off(ring, lattice, plan.run(), faces.denominator**count)
 
     # The largest count goes first, so that a refusal comes at once.
-    parts = [best(count) for count in reversed(counts.outcomes)]
+    parts = [lowest(count) for count in reversed(counts.outcomes)]
     return parts[0] if len(parts) == 1 else mixture(counts, reversed(parts))
 
 
-def _ranked(part: Part, highest: bool) -> Part:
-    """Put first the outcomes that are kept first."""
+def _rising(part: Part) -> Part:
+    """Sort the outcomes with certainty, which SymPy's own comparison does not give."""
+    if not any(isinstance(outcome, sympy.Expr) for outcome in part.outcomes):
+        return part
 
     def order(first: int, second: int) -> int:
         x, y = part.outcomes[first], part.outcomes[second]
-        if isinstance(x, int) and isinstance(y, int):
-            return x - y
         sign = sign_of(as_number(x, _JOB) - as_number(y, _JOB), "the order of the outcomes")
         if sign is None:
             raise ParameterError(
-                f"it is not known which of {brief(x)} and {brief(y)} is higher; "
-                "put numbers in with .subs(...)"
+                "it is not known which of two outcomes is higher; put numbers in with .subs(...)"
             )
         return sign
 
-    places: Sequence[int] = sorted(
-        range(len(part.outcomes)), key=cmp_to_key(order), reverse=highest
-    )
+    places = sorted(range(len(part.outcomes)), key=cmp_to_key(order))
     return Part(
         [part.outcomes[i] for i in places], [part.weights[i] for i in places], part.denominator
     )

@@ -27,6 +27,8 @@ def hands(labels: Sequence[Any], counts: Sequence[int], size: int) -> dict[tuple
     def dealt(low: int, high: int, taken: int) -> list[tuple[tuple[Any, ...], int]]:
         if taken == 0:
             return [((), 1)]
+        if taken == 1:
+            return [((labels[i],), counts[i]) for i in range(low, high)]
         if high - low == 1:
             return [((labels[low],) * taken, math.comb(counts[low], taken))]
         middle = (low + high) // 2
@@ -64,8 +66,10 @@ def _require_room(counts: Sequence[int], size: int) -> None:
     # The commonest label makes up whatever the others leave, so it needs no polynomial.
     *others, commonest = sorted(counts) or [0]
     require(limits.capped(min(fewer, total - commonest) + 1))
-    ways = fmpz_poly([1])
+    ways, checked_bits = fmpz_poly([1]), 1
     for count in others:
         ways = ways.mul_low(fmpz_poly([1] * (min(count, fewer) + 1)), fewer + 1)
-        require(limits.capped(1 << ways.height_bits() - 1))
-    require(limits.capped(sum(ways.coeffs()[max(0, fewer - commonest) :])))
+        if ways.height_bits() > checked_bits:
+            checked_bits = ways.height_bits()
+            require(limits.capped(2 ** (checked_bits - 1)))
+    require(limits.capped(sum(map(int, ways.coeffs()[max(0, fewer - commonest) :]))))
