@@ -1,81 +1,106 @@
 """Chances along one axis."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
-from itertools import compress
-from typing import Any
+from itertools import compress, pairwise
+from typing import Any, TypeAlias
 
 from matplotlib.axes import Axes
 
 from exactprob.distribution import Distribution
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.outcomes import listed, require_function
 from exactprob.numbers.reading import read_choice, read_number
-from exactprob.numbers.rounding import round_to_double
 from exactprob.plot import style
+from exactprob.plot.profiles import Profile, profile_of
 from exactprob.problem import Problem, solution_of
 from exactprob.problems import interface_of
 from exactprob.rendering.text import label
+from exactprob.stats.frozen import Law
 
 _MOST_BARS = 300
 _MOST_SPACED_BARS = 80
 _MOST_MARKERS = 40
+# A bar this many times lower than the highest is under a pixel.
+_UNSEEN = 1000
+_LONGEST_LEGEND_ROW = 56
+
+Event: TypeAlias = Callable[[Any], object]
 
 
 def distribution(
-    chances: Distribution, event: Callable[[Any], object] | None = None, *, ax: Axes | None = None
+    chances: Distribution | Law, event: Event | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Draw a bar for each outcome, and shade those for which ``event`` is true."""
-    style.require_kind(chances, Distribution, "a Distribution, such as New21().final_score()")
-    if any(chance.free_symbols for chance in chances.values()):
-        raise ParameterError("a plot needs numbers for its chances; put them in with .subs(...)")
-    outcomes, heights = list(chances), [round_to_double(real_of(c)) for c in chances.values()]
-    is_counted = all(type(x) is int and abs(x) < 2**50 for x in outcomes)
-    is_counted = is_counted and outcomes[-1] - outcomes[0] < 10 * len(outcomes)
-    places = outcomes if is_counted else list(range(len(outcomes)))
-    groups: list[tuple[list[int], str, str]] = [(list(range(len(outcomes))), style.BLUE, "")]
-    if event is not None:
-        require_function(event, "event")
-        inside = [bool(event(outcome)) for outcome in outcomes]
-        share = math.fsum(compress(heights, inside))
-        title = f"event: {style.chance_text(share, is_certain=len(set(inside)) == 1)}"
-        groups = [
-            ([i for i, is_in in enumerate(inside) if is_in == wanted], colour, name)
-            for wanted, colour, name in ((True, style.BLUE, title), (False, style.GREY, "the rest"))
-        ]
-    ax = style.labelled_axes(ax, "outcome", "probability")
-    for members, colour, name in groups:
-        x, y = [places[i] for i in members], [heights[i] for i in members]
-        if len(outcomes) > _MOST_BARS:
-            ax.vlines(x, 0, y, color=colour, label=name, zorder=2 + (colour == style.BLUE))
-        elif members:
-            ax.bar(x, y, 0.8 if len(outcomes) < _MOST_SPACED_BARS else 1, color=colour, label=name)
-    if is_counted:
-        style.whole_ticks(ax.xaxis)
-        least = max(heights) / 10_000
-        seen = [x for x, height in zip(outcomes, heights, strict=True) if height > least]
-        if (
-            3 * (seen[-1] - seen[0] + 4) < outcomes[-1] - outcomes[0]
-        ):  # The rest has no height to show.
-            ax.set_xlim(max(seen[0] - 2, outcomes[0]) - 1, min(seen[-1] + 2, outcomes[-1]) + 1)
-    else:
-        style.text_ticks(ax, list(map(label, outcomes)))
-    if event is not None:
-        ax.margins(y=0.15)
-        ax.legend(frameon=False, ncols=2, loc="upper right")
-    ax.set_ylim(bottom=0)
-    return ax
+    """Draw a distribution or a frozen law, and shade the outcomes for which ``event`` is true.
+
+    Each outcome is a bar, and a density is a curve. Tails too low to see are cut off. The legend
+    gives the event's chance where every outcome was tried. Symbols raise ParameterError.
+
+    >>> from exactprob import stats
+    >>> _, ax = style.detached_axes()
+    >>> distribution(stats.poisson(3), lambda k: k > 5, ax=ax).get_ylabel()
+    'probability'
+    """
+    return _drawn(profile_of(chances), event, ("event", "the rest"), ax)
 
 
 def endings(problem: Problem, name: str, ax: Axes, chances: Distribution | None = None) -> None:
     """Draw the distribution that the problem's method ``name`` gives, with any wins shaded."""
-    interface = interface_of(type(problem))
+    interface, solution = interface_of(type(problem)), solution_of(problem)
     tells_wins = interface is not None and name == interface.distributions[0]
-    event = solution_of(problem).is_win if tells_wins else None
-    distribution(chances or getattr(problem, name)(), event, ax=ax)
+    profile = profile_of(chances or getattr(problem, name)())
+    _drawn(profile, solution.is_win if tells_wins else None, solution.win_and_loss(), ax)
     ax.set_xlabel(name.replace("_", " "))
+
+
+def _drawn(profile: Profile, event: Event | None, names: tuple[str, str], ax: Axes | None) -> Axes:
+    groups = [([True] * len(profile.outcomes), style.BLUE, "")]
+    if event is not None:
+        require_function(event, "event")
+        inside = [bool(event(outcome)) for outcome in profile.outcomes]
+        title = names[0]
+        if profile.is_whole:
+            share = math.fsum(compress(profile.heights, inside))
+            title += f": {style.chance_text(share, is_certain=len(set(inside)) == 1)}"
+        groups = [(inside, style.BLUE, title), ([not x for x in inside], style.GREY, names[1])]
+    ax = style.labelled_axes(ax, profile.axis, "density" if profile.is_density else "probability")
+    for members, colour, name in groups:
+        if any(members):
+            _draw_group(ax, profile, members, {"color": colour, "label": name})
+    if profile.places is None:
+        style.text_ticks(ax, list(map(label, profile.outcomes)))
+    elif not profile.is_density:
+        style.whole_ticks(ax.xaxis)
+        _crop(ax, profile.places, profile.heights)
+    if event is not None:
+        is_long = sum(len(name) for _, _, name in groups) > _LONGEST_LEGEND_ROW
+        ax.margins(y=0.25 if is_long else 0.15)
+        ax.legend(frameon=False, ncols=1 if is_long else 2, loc="upper right")
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def _draw_group(ax: Axes, profile: Profile, members: list[bool], look: dict[str, Any]) -> None:
+    places = profile.places or range(len(members))
+    x, y = list(compress(places, members)), list(compress(profile.heights, members))
+    if profile.is_density:
+        # Each stretch reaches to the start of the next, so that no gap shows between them.
+        reaching = [now or before for before, now in pairwise([False, *members])]
+        ax.fill_between(places, profile.heights, where=reaching, linewidth=0, **look)
+    elif len(members) > _MOST_BARS:
+        ax.vlines(x, 0, y, zorder=3 if look["color"] == style.BLUE else 2, **look)
+    else:
+        ax.bar(x, y, 0.8 if len(members) < _MOST_SPACED_BARS else 1, **look)
+
+
+def _crop(ax: Axes, places: Sequence[float], heights: Sequence[float]) -> None:
+    """Leave out the ends that have no height to show, if that gains a quarter of the room."""
+    least = max(heights) / _UNSEEN
+    seen = [x for x, height in zip(places, heights, strict=True) if height >= least]
+    low, high = max(seen[0] - 1, places[0]) - 1, min(seen[-1] + 1, places[-1]) + 1
+    if high - low < 0.75 * (places[-1] - places[0]):
+        ax.set_xlim(low, high)
 
 
 def probability(
@@ -84,6 +109,11 @@ def probability(
     """Draw the problem's probability as the named parameter runs through ``values``.
 
     A float is only a place on the axis here, so it is rounded to 12 digits, not refused.
+
+    >>> from exactprob import New21
+    >>> _, ax = style.detached_axes()
+    >>> probability(New21(), "stop_at", range(10, 22), ax=ax).get_xlabel()
+    'stop_at'
     """
     style.require_kind(problem, Problem, "a problem, such as New21()")
     dataclass: Any = problem

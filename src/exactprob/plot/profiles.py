@@ -1,0 +1,92 @@
+"""The points at which a distribution or a law is drawn."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactprob.distribution import Distribution, chances_of
+from exactprob.errors import ParameterError, brief
+from exactprob.numbers.evaluation import real_of
+from exactprob.numbers.rounding import round_to_double
+from exactprob.quantity import require_numbers
+from exactprob.rendering.text import label
+from exactprob.stats.frozen import ContinuousLaw, DiscreteLaw, Law, model_of
+
+# A law is drawn at up to this many points, and without tails of this chance or past so many
+# standard deviations.
+_MOST_POINTS = 500
+_TAIL = sympy.Rational(1, 10_000)
+_DEVIATIONS = 5
+# Floats place outcomes well up to this size. Whole ones that fill less than one place in
+# _SPARSEST are set side by side.
+_LARGEST_PLACE = 2**50
+_SPARSEST = 10
+
+
+class Profile(NamedTuple):
+    outcomes: Sequence[Any]
+    heights: Sequence[float]
+    places: Sequence[float] | None
+    """Where the outcomes stand on a number line; None if they are to be named one by one."""
+
+    is_whole: bool = True
+    """Whether no outcome is left out."""
+
+    is_density: bool = False
+    axis: str = "outcome"
+
+
+def profile_of(chances: object) -> Profile:
+    if isinstance(chances, Distribution):
+        return _of_distribution(chances)
+    if isinstance(chances, Law):
+        require_numbers("a plot", model_of(chances).parameters)
+    if isinstance(chances, DiscreteLaw):
+        return _of_masses(chances)
+    if isinstance(chances, ContinuousLaw):
+        return _of_density(chances)
+    raise ParameterError(
+        "this plot needs a Distribution, such as New21().final_score(), or a law with its "
+        f"parameters, such as stats.poisson(3), not {brief(chances)}"
+    )
+
+
+def _of_distribution(distribution: Distribution) -> Profile:
+    chances, outcomes = chances_of(distribution), list(distribution)
+    if chances.has_symbols():
+        raise ParameterError("a plot needs numbers for its chances; put them in with .subs(...)")
+    are_whole = all(type(x) is int and abs(x) < _LARGEST_PLACE for x in outcomes)
+    are_near = are_whole and outcomes[-1] - outcomes[0] < _SPARSEST * len(outcomes)
+    return Profile(outcomes, chances.doubles(), outcomes if are_near else None)
+
+
+def _of_masses(law: DiscreteLaw) -> Profile:
+    low, high = model_of(law).support()
+    is_whole = bool(high - low < _MOST_POINTS)
+    if not is_whole:
+        low, high = law.ppf(_TAIL).doit(), law.isf(_TAIL).doit()
+    low, span = int(low), int(high - low)
+    if span >= 1e300:
+        raise ParameterError(f"{brief(law)} is too wide for the floats of a plot")
+    points = min(span, _MOST_POINTS)
+    outcomes = [low + span * i // max(points, 1) for i in range(points + 1)]
+    heights = [round_to_double(real_of(law.pmf(k))) for k in outcomes]
+    if low + span < _LARGEST_PLACE:
+        return Profile(outcomes, heights, outcomes, is_whole)
+    places = [float(k - low) for k in outcomes]
+    return Profile(outcomes, heights, places, is_whole, axis=f"outcome - {label(low)}")
+
+
+def _of_density(law: ContinuousLaw) -> Profile:
+    mean, deviation = (round_to_double(real_of(x)) for x in (law.mean(), law.std()))
+    if deviation * _LARGEST_PLACE <= mean * _MOST_POINTS or deviation < 1e-300:
+        raise ParameterError(f"{brief(law)} is too narrow for the floats of a plot")
+    first, last = map(float, model_of(law).support())
+    low = max(first, mean - _DEVIATIONS * deviation)
+    high = min(last, mean + _DEVIATIONS * deviation)
+    # The ends themselves are left out, since the density may be infinite there.
+    places = [low + (high - low) * (i + 0.5) / _MOST_POINTS for i in range(_MOST_POINTS)]
+    heights = [round_to_double(real_of(law.pdf(Fraction(x)))) for x in places]
+    return Profile(places, heights, places, is_whole=False, is_density=True)
