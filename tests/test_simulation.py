@@ -3,7 +3,7 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactprob import Fermat, LonelyCards, ParameterError, verify_simulation
+from exactprob import Fermat, LonelyCards, ParameterError, latex, verify_simulation
 
 
 def test_the_classic_count():
@@ -23,7 +23,21 @@ def test_agrees_with_scipy(trials, wins, twentieths, alpha):
     theirs = scipy.stats.binomtest(wins, trials, twentieths / 20)
     assert ours.p_value == pytest.approx(theirs.pvalue, rel=1e-9, abs=1e-280)
     assert ours.interval == pytest.approx(tuple(theirs.proportion_ci(1 - alpha)), abs=1e-10)
-    assert ours.passed == (ours.p_value >= alpha)
+    if theirs.pvalue != pytest.approx(alpha):
+        assert ours.passed == bool(ours) == (theirs.pvalue > alpha)
+
+
+def test_a_p_value_that_is_just_alpha_passes():
+    assert verify_simulation(0, 4, "1/2", alpha="1/8").passed
+    assert not verify_simulation(0, 4, "1/2", alpha="0.1251").passed
+
+
+def test_the_verdict_shows_at_a_glance():
+    good, bad = (verify_simulation(wins, 100, "1/2") for wins in (50, 90))
+    assert "\N{CHECK MARK} PASSED" in good._repr_html_()
+    assert "\N{BALLOT X} FAILED" in bad._repr_html_()
+    assert "3.06 \N{MULTIPLICATION SIGN} 10⁻¹⁷" in bad._repr_html_()
+    assert r"$3.06 \times 10^{-17}$" in latex(bad)
 
 
 def test_a_billion_trials():

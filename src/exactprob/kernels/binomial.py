@@ -35,6 +35,17 @@ def two_sided(wins: int, trials: int, p: arb, q: arb) -> arb:
     return _at_least(trials - wins, trials, q, p) + _at_least(beyond, trials, p, q)
 
 
+def doubled_tail(wins: int, trials: int, p: arb, q: arb) -> arb:
+    """Return twice the chance of a count this far out on its side of the mean, or 1 if less.
+
+    It is at most t with a chance of at most t, since each of the two tails is at most t / 2 with a
+    chance of at most t / 2.
+    """
+    if (p * trials).mid() > wins:
+        wins, p, q = trials - wins, q, p
+    return (2 * _at_least(wins, trials, p, q)).min(arb(1))
+
+
 def lower_log_odds(wins: int, trials: int, tail: float) -> arb:
     """Return the log odds at which ``wins`` or more, from 1, has the chance ``tail``."""
     losses = trials - wins + 1

@@ -1,5 +1,6 @@
 """Whether a Monte Carlo count fits an exact chance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,16 +15,19 @@ from exactprob.numbers.reading import Number, read_chance, read_count
 from exactprob.numbers.rounding import round_to_double
 from exactprob.problem import Problem
 from exactprob.quantity import quantity_of
-from exactprob.rendering.document import Block
-from exactprob.rendering.escaping import prose
+from exactprob.verification.summary import Summary
 
 _BITS = 56
 _BEYOND_DOUBLES_BITS = 1200
 
 
 @dataclass(frozen=True, repr=False)
-class SimulationReport(Block):
-    """What :func:`verify_simulation` found. Its truth value is ``passed``."""
+class SimulationReport(Summary):
+    """What :func:`verify_simulation` found. Its truth value is ``passed``.
+
+    >>> bool(verify_simulation(60, 100, "1/2")), bool(verify_simulation(70, 100, "1/2"))
+    (True, False)
+    """
 
     passed: bool
     """Whether ``p_value`` is at least ``alpha``."""
@@ -36,22 +40,14 @@ class SimulationReport(Block):
 
     _summary: str
 
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __repr__(self) -> str:
-        return self._summary
-
-    def _latex_block(self) -> str:
-        return "\n\n".join(map(prose, self._summary.splitlines()))
-
 
 def verify_simulation(
     wins: int, trials: int, reference: Problem | Number, *, alpha: Number = 0.001
 ) -> SimulationReport:
     """Test a count of wins against a problem or a chance, by the two-sided exact binomial test.
 
-    A right simulation fails with a chance of at most ``alpha``.
+    A right simulation fails with a chance of at most ``alpha``. More wins than trials, or a
+    symbolic reference, raise ParameterError.
 
     >>> from exactprob import LonelyCards
     >>> result = verify_simulation(1639, 100_000, LonelyCards())
@@ -63,11 +59,9 @@ def verify_simulation(
         raise ParameterError(
             f"wins is {brief(wins)}, more than the {brief(trials)} trials; are they swapped?"
         )
-    level = round_to_double(_real(alpha, "alpha"))
-    if not 1e-300 <= level < 1:
-        raise ParameterError(f"alpha must be from 1e-300 to less than 1, not {brief(alpha)}")
-    chance = _real(reference, "reference")
-    p_value, (low, high) = _p_value(wins, trials, chance), clopper_pearson(wins, trials, level)
+    level, chance = read_alpha(alpha), _real(reference, "reference")
+    p_value = min(1.0, float(binomial_test(binomial.two_sided, wins, trials, chance)))
+    low, high = clopper_pearson(wins, trials, level)
     passed = p_value >= level
     summary = (
         f"{'PASSED' if passed else 'FAILED'}: {wins:,} wins in {trials:,} trials "
@@ -75,6 +69,13 @@ def verify_simulation(
         f"p-value {p_value:.3g} against alpha {level:g}; interval {low:.6g} to {high:.6g}"
     )
     return SimulationReport(passed, p_value, (low, high), summary)
+
+
+def read_alpha(alpha: Number) -> float:
+    level = round_to_double(_real(alpha, "alpha"))
+    if not 1e-300 <= level < 1:
+        raise ParameterError(f"alpha must be from 1e-300 to less than 1, not {brief(alpha)}")
+    return level
 
 
 def _real(value: Any, name: str) -> Real:
@@ -90,7 +91,10 @@ def _real(value: Any, name: str) -> Real:
     return real_of(chance)
 
 
-def _p_value(wins: int, trials: int, chance: Real) -> float:
+def binomial_test(
+    test: Callable[[int, int, arb, arb], arb], wins: int, trials: int, chance: Real
+) -> arb:
+    """Return a ball round the p-value that a test of ``kernels.binomial`` gives."""
     ratio, bits = chance.cheaply(), _BITS + guard_bits(trials)
     with precision(2 * bits):
         if ratio is not None:
@@ -98,9 +102,9 @@ def _p_value(wins: int, trials: int, chance: Real) -> float:
         else:
             p, q = _with_complement(chance, bits)
     if not (p > 0 and q > 0):
-        return float(wins == (trials if p > q else 0))
+        return arb(int(wins == (trials if p > q else 0)))
     with precision(bits):
-        return min(1.0, float(binomial.two_sided(wins, trials, p, q)))
+        return test(wins, trials, p, q)
 
 
 def _with_complement(chance: Real, bits: int) -> tuple[arb, arb]:
@@ -119,6 +123,7 @@ def _with_complement(chance: Real, bits: int) -> tuple[arb, arb]:
 
 
 def clopper_pearson(wins: int, trials: int, alpha: float) -> tuple[float, float]:
+    """Return the chances under which so many wins, or so few, have the chance ``alpha`` / 2."""
     with precision(_BITS + guard_bits(trials)):
         low, high = 0.0, 1.0
         if wins > 0:

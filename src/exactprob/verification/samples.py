@@ -1,0 +1,172 @@
+"""Whether samples fit a distribution or a law.
+
+Why a right sampler fails with a chance of at most alpha: the outcomes are put in cells before the
+samples are looked at. The count in any cell, or in any run of cells from one end, is then exactly
+binomial, and has an exact p-value. Of m such p-values, each is under alpha / m with a chance of at
+most alpha / m, so one or more are with a chance of at most alpha, however they depend on each
+other. To work out only the most suspicious of them can lose a failure, but never make one.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import accumulate
+from typing import Any
+
+from exactprob.distribution import Distribution
+from exactprob.errors import ParameterError, brief
+from exactprob.kernels.binomial import doubled_tail
+from exactprob.numbers.reading import Number
+from exactprob.numbers.rounding import round_to_double
+from exactprob.quantity import require_numbers
+from exactprob.rendering.lines import Decimal
+from exactprob.rendering.tables import Cell, Table
+from exactprob.rendering.text import source
+from exactprob.stats.frozen import DiscreteLaw, Law, model_of
+from exactprob.verification.sampling.cells import Cells, Finding, ImpossibleError, Outcomes
+from exactprob.verification.sampling.ranges import FloatRanges, WholeRanges, upper_double
+from exactprob.verification.sampling.tally import Tally, read_tally
+from exactprob.verification.simulation import binomial_test, read_alpha
+from exactprob.verification.summary import Summary
+
+# So many of the cells, and as many of the runs, get their exact test.
+_SUSPECTS = 4
+_MOST_SAMPLES = 10**100
+_SMALLEST = math.ulp(0.0)
+
+
+@dataclass(frozen=True, repr=False)
+class SampleReport(Summary):
+    """What :func:`verify_samples` found. Its truth value is ``passed``.
+
+    A failed one shows where the samples fit worst.
+
+    >>> verify_samples([1, 2, 7], Distribution.uniform(range(1, 7)))
+    FAILED: the 3 samples hold an outcome that is impossible
+    p-value 0 against alpha 0.001
+    outcomes  seen  expected  p-value
+    7         1     0         0
+    """
+
+    passed: bool
+    """Whether ``p_value`` is at least ``alpha``."""
+
+    p_value: float
+    """For a right sampler, this is at most any t with a chance of at most t."""
+
+    _summary: str
+    _misfits: tuple[tuple[str, int, float, float], ...]
+
+    def _tables(self) -> list[Table]:
+        rows: list[list[Cell]] = [
+            [name, f"{seen:,}", _expected(expected), Decimal(f"{p_value:.3g}")]
+            for name, seen, expected, p_value in self._misfits
+        ]
+        return [Table(["outcomes", "seen", "expected", "p-value"], rows)] if rows else []
+
+
+def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> SampleReport:
+    """Test independent samples against a :class:`Distribution` or a frozen law of ``stats``.
+
+    ``samples`` is a list or an array of outcomes, or ``{outcome: count}``. A right sampler fails
+    with a chance of at most ``alpha``, at every number of samples. An impossible outcome always
+    fails. No samples, or a symbolic reference, raise ParameterError.
+
+    >>> die = Distribution.uniform(range(1, 7))
+    >>> verify_samples({1: 16500, 2: 16500, 3: 17500, 4: 16500, 5: 16500, 6: 16500}, die)
+    FAILED: the 100,000 samples do not fit
+    p-value 1.97e-11 against alpha 0.001
+    outcomes  seen    expected  p-value
+    3         17,500  16,666.7  1.97e-11
+    """
+    level, reference = read_alpha(alpha), _read_reference(reference)
+    in_rows = isinstance(reference, Distribution) and tuple in set(map(type, reference))
+    tally = read_tally(samples, in_rows=in_rows)
+    if tally.size > _MOST_SAMPLES:
+        raise ParameterError("the counts add up to more than 1e100; are they counts of samples?")
+    try:
+        findings = _findings(_cells(reference, tally), tally.size)
+        verdict = "fit" if findings[0].p_value >= level else "do not fit"
+    except ImpossibleError as error:
+        sample, seen = error.args
+        findings = [Finding(0.0, source(sample), seen, 0.0, range(0))]
+        verdict = "hold an outcome that is impossible"
+    p_value = findings[0].p_value
+    passed = p_value >= level
+    summary = (
+        f"{'PASSED' if passed else 'FAILED'}: the {tally.size:,} samples {verdict}\n"
+        f"p-value {p_value:.3g} against alpha {level:g}"
+    )
+    misfits = _apart([finding for finding in findings if finding.p_value < level])
+    rows = tuple((x.name, x.seen, x.chance * tally.size, x.p_value) for x in misfits)
+    return SampleReport(passed, p_value, summary, rows)
+
+
+def _read_reference(reference: Any) -> Distribution | Law:
+    if isinstance(reference, Mapping):
+        return Distribution(reference)
+    if not isinstance(reference, Law):
+        raise ParameterError(
+            "reference must be a Distribution, or a law of exactprob.stats with its parameters, "
+            f"such as stats.poisson(3), not {brief(reference)}"
+        )
+    require_numbers("verify_samples", model_of(reference).parameters)
+    return reference
+
+
+def _cells(reference: Distribution | Law, tally: Tally) -> Cells:
+    if isinstance(reference, Distribution):
+        return Outcomes(reference, tally)
+    return (WholeRanges if isinstance(reference, DiscreteLaw) else FloatRanges)(reference, tally)
+
+
+def _findings(cells: Cells, size: int) -> list[Finding]:
+    """Return the tests, worst first, with each p-value multiplied by the number of tests."""
+    count = len(cells.counts)
+    seen = list(accumulate(cells.counts, initial=0))
+    before = list(accumulate(cells.chances, initial=0.0))
+    onward = list(accumulate(reversed(cells.chances), initial=0.0))[::-1]
+
+    def suspicion(places: range) -> float:
+        start, stop = places.start, places.stop
+        inside = before[stop] if start == 0 else onward[start]
+        chance = cells.chances[start] if len(places) == 1 else inside
+        hits = seen[stop] - seen[start]
+        return _surprise(hits, size, chance) + _surprise(
+            size - hits, size, before[start] + onward[stop]
+        )
+
+    def test(places: range) -> Finding:
+        hits, chance = seen[places.stop] - seen[places.start], cells.chance(places)
+        p_value = upper_double(binomial_test(doubled_tail, hits, size, chance))
+        return Finding(p_value, cells.name(places), hits, round_to_double(chance), places)
+
+    # A set of outcomes and the rest make one test, which goes by the less likely of the two.
+    singles = [range(i, i + 1) for i in range(count if count > 2 else count - 1)]
+    runs = [range(i) if before[i] < 0.5 else range(i, count) for i in range(2, count - 1)]
+    further = cells.further_tests()
+    suspects = nlargest(_SUSPECTS, singles, suspicion) + nlargest(_SUSPECTS, runs, suspicion)
+    tests = len(singles) + len(runs) + len(further)
+    found = sorted([*map(test, suspects), *further], key=lambda finding: finding.p_value)
+    adjusted = [x._replace(p_value=min(1.0, tests * x.p_value)) for x in found]
+    return adjusted or [Finding(1.0, "the only outcome", size, 1.0, range(1))]
+
+
+def _surprise(hits: int, size: int, chance: float) -> float:
+    """Return one term of the likelihood ratio, by which Chernoff bounds the log of a tail."""
+    return hits * (math.log(hits / size) - math.log(max(chance, _SMALLEST))) if hits else 0.0
+
+
+def _apart(findings: list[Finding]) -> Iterator[Finding]:
+    """Leave out each finding that overlaps a worse one."""
+    shown: list[range] = []
+    for finding in findings:
+        places = finding.places
+        if all(places.stop <= other.start or other.stop <= places.start for other in shown):
+            shown.append(places)
+            yield finding
+
+
+def _expected(count: float) -> Cell:
+    return f"{count:,.1f}" if count >= 10 else Decimal(f"{count:.3g}")
