@@ -1,11 +1,13 @@
 import json
 import math
 import pickle
+import re
 import sys
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 
+import brute_force
 import mpmath
 import numpy
 import pytest
@@ -16,9 +18,11 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactprob import Fermat, New21, ParameterError, verify
+from exactprob import Check, Fermat, New21, ParameterError, verify
+from exactprob.problem import solution_of
 from exactprob.problems import INTERFACES
-from exactprob.verification.running.cases import exact
+from exactprob.verification.judging.reference import exact
+from exactprob.verification.running.shrinking import shrink
 
 
 def check(computed, truth, **options):
@@ -62,15 +66,23 @@ def test_a_log_that_underflows_or_loses_its_digits_near_one_is_caught():
 def test_the_mended_solvers_pass():
     verify(solvers.window, New21).assert_passed()
     verify(solvers.log_points, Fermat, log=True).assert_passed()
-    assert verify(solvers.points, Fermat, ulps=0).max_ulps <= 0.5
+    verify(solvers.points, Fermat, ulps=0).assert_passed()
 
 
 @pytest.mark.parametrize("interface", INTERFACES, ids=lambda interface: interface.command)
-def test_every_problem_supplies_cases(interface):
+def test_every_problem_supplies_cases_that_tell_right_from_wrong(interface):
     problem = interface.load()
-    report = verify(lambda *case: float(problem(*exact(case))), problem, ulps=0)
-    assert report.passed
-    assert len(report.checks) > 50
+    report = verify(lambda *case: 0.5, problem)
+    assert len({check.expected for check in report.failures}) > 20
+    assert all(
+        (check.status == "ok") == (abs(check.expected - 0.5) < 1e-10) for check in report.checks
+    )
+    uncertain = [check for check in report.failures if 0 < check.expected < 1]
+    if interface.command != "walk":  # Its paths have no end.
+        for check in uncertain[:3]:
+            smallest = interface.make(problem, exact(check.inputs))
+            endings, is_win = brute_force.endings(smallest), solution_of(smallest).is_win
+            assert check.expected == sum(chance for end, chance in endings.items() if is_win(end))
 
 
 def test_cases_have_as_many_parameters_as_the_solver_takes():
@@ -157,6 +169,26 @@ def test_the_spacing_just_under_one_is_the_smaller():
             for x in (Decimal("0.5"), mpmath.mpf(0.5), sympy.S.Half, numpy.array([0.5]))
         ),
         (math.sqrt(0.5), 1 / sympy.sqrt(2), {"ulps": 0}, "ok"),
+        (0.5 + 2**-31, "1/2", {"rel": Fraction(1, 2**30)}, "ok"),
+        (0.25 + 2**-31, "1/4", {"rel": Fraction(1, 2**30)}, "inaccurate"),
+        (0.25 + 2**-30, "1/4", {"abs": Fraction(1, 2**30)}, "ok"),
+        (0.25 + 2**-29, "1/4", {"abs": Fraction(1, 2**30)}, "inaccurate"),
+        (1.0, 1 + Fraction(1, 2**53), {"ulps": 0}, "ok"),
+        (1.0, 1 + Fraction(9, 2**56), {"ulps": 0}, "inaccurate"),
+        (0.50002, "1/2", {}, "wrong"),
+        (3e-320, "1e-320", {}, "underflow"),
+        (1e-16 / 3, "1e-17", {}, "wrong"),
+        (2**-40, "1e-13", {}, "wrong"),
+        (math.inf, 10**400, {}, "ok"),
+        (-math.inf, 10**400, {}, "wrong"),
+        (math.inf, sympy.oo, {}, "ok"),
+        (math.inf, math.inf, {"log": True}, "ok"),
+        (-math.inf, -sympy.oo, {}, "ok"),
+        (math.inf, -sympy.oo, {}, "wrong"),
+        (1e308, sympy.oo, {"rel": 1e9}, "wrong"),
+        (math.nan, sympy.oo, {}, "nan"),
+        (-math.inf, "1/2", {"log": True}, "wrong"),
+        (0.0, 1, {"log": True}, "ok"),
         (-math.inf, 0, {"log": True}, "ok"),
         (-800.0, 0, {"log": True}, "wrong"),
         (-math.inf, Fraction(1, 2**2000), {"log": True}, "underflow"),
@@ -200,6 +232,11 @@ def test_no_cases_and_exits_never_pass():
         ((New21,), {"rel": math.nan}, "rel"),
         ((New21,), {"dtype": "int8"}, "'float32'"),
         ((New21,), {"timeout": 0}, "timeout"),
+        ((lambda *_: -sympy.oo, [(1, 1, 1)]), {"log": True}, "not its log"),
+        ((lambda *_: sympy.Float(2) / 3, [(1, 1, 1)]), {}, "not exact"),
+        ((lambda *_: sympy.Symbol("x"), [(1, 1, 1)]), {}, "not a number"),
+        ((New21, [{"n": 1}]), {}, "a case is a tuple"),
+        ((New21,), {"vectorized": "yes"}, "vectorized"),
         ((New21,), {"executor": 4}, "executor"),
     ],
 )
@@ -214,7 +251,11 @@ def test_ctrl_c_keeps_the_checks_so_far():
             raise KeyboardInterrupt
         return solvers.window(n, 17, 10)
 
-    report = verify(impatient, New21, count())
+    with pytest.warns(RuntimeWarning, match="cut short by Ctrl-C after 30 checks") as warned:
+        report = verify(impatient, New21, count())
+    assert warned[0].filename == __file__
+    with pytest.raises(AssertionError, match="Ctrl-C cut the run short"):
+        report.assert_passed()
     assert (len(report.checks), report.complete, report.passed) == (30, False, False)
     assert str(report).startswith("INCOMPLETE")
 
@@ -274,3 +315,84 @@ def test_sizes_reach_the_solver_as_ints_and_formulas_as_floats():
 
 def test_parameters_that_were_not_varied_are_named():
     assert "default alone: p=1/2" in str(verify(solvers.points, Fermat))
+
+
+def test_a_value_too_near_the_bound_for_one_enclosure_is_judged_rightly():
+    edge = sympy.S.Half + sympy.Rational(1, 2**30)
+    nudge = sympy.sqrt(2) / 10**60
+    assert check(0.5, edge - nudge, abs=Fraction(1, 2**30)).status == "ok"
+    assert check(0.5, edge + nudge, abs=Fraction(1, 2**30)).status == "inaccurate"
+
+
+def test_the_worst_check_is_a_failure_if_there_is_one():
+    results = {1: 1e-30, 2: 0.6, 3: 0.7}
+    report = verify(results.get, lambda n: Fraction(n - 1, 4), [3, 1, 2], abs=1e-9)
+    assert [failure.inputs for failure in report.failures] == [(2,), (3,)]
+    assert (report.worst.inputs, report.max_ulps) == ((2,), report.checks[1].ulps)
+
+
+def test_a_solver_cannot_change_its_case():
+    def greedy(cards, counts):
+        cards.clear()
+        counts.clear()
+
+    assert verify(greedy, lambda *_: 1, [([1], {1: 2})]).checks[0].inputs == ([1], {1: 2})
+
+
+def race_with_draws(a, b, target, p, draw=0.0):
+    return float(Fermat(a, b, target, Fraction(p) / (1 - Fraction(draw))))
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [
+        lambda a, b, target, p, draw=0: race_with_draws(a, b, target, p),
+        lambda a, b, target, p, *, draw: race_with_draws(a, b, target, p),
+        lambda a, b, target, p, memo=None, draw=0: race_with_draws(a, b, target, p),
+        lambda a, b, target, p, tie: race_with_draws(a, b, target, p),
+    ],
+)
+def test_a_solver_that_ignores_draws_is_caught(solver):
+    report = verify(solver, Fermat)
+    assert report.failures
+    assert all(failure.inputs[4] > 0 for failure in report.failures)
+    assert "draw=" in str(report)
+
+
+def test_draws_reach_the_solver_that_takes_them_and_no_other():
+    def by_name(a, b, target, p, *, draw):
+        return race_with_draws(a, b, target, p, draw)
+
+    verify(by_name, Fermat).assert_passed()
+    assert len(verify(lambda a, b, target, p, eps=1e-9: 0.5, Fermat).checks[0].inputs) == 4
+
+
+def test_names_that_contradict_the_order_are_pointed_out_first():
+    report = verify(lambda a, b, p=0.5: p, Fermat, [(1, 2, 3)])
+    assert "given target as its p" in str(report).splitlines()[1]
+    assert "given target as its p" in json.loads(report.to_json())["notes"][0]
+    assert "given target as its p" in report._repr_html_().partition("<table")[0]
+    assert "given n as its k, and k as its n" in str(
+        verify(lambda k, n: 0, lambda n, k: 1, [(1, 2)])
+    )
+    assert "given limit as its K" in str(verify(lambda K, N: 0, New21, [(1, 2)]))
+    for solver in (lambda n, k, maxPts: 0, lambda x, y, z: 0, lambda *case: 0):
+        assert "order" not in str(verify(solver, New21, [(1, 2, 3)]))
+
+
+def test_verdicts_differ_at_a_glance():
+    passed, failed = (verify(lambda a, b, x=x: x, Fermat, [(5, 5)]) for x in (0.5, 0.6))
+    colours = [set(re.findall(r"background: (#\w+)", r._repr_html_())) for r in (passed, failed)]
+    assert all(colours)
+    assert colours[0].isdisjoint(colours[1])
+
+
+def test_a_huge_failure_shrinks_to_the_threshold():
+    def run(case):
+        k, n, chances = case
+        fails = n > 10**9 + 7 and k < -5 and 0.125 in chances
+        return Check(case, 0, 0, 0, "wrong" if fails else "ok")
+
+    checks = [run((-(2**40), 2**60, (0.5, 0.25, 0.125, 0.75)))]
+    shrink(checks, run, lambda case: True)
+    assert [c.inputs for c in checks if c.status != "ok"][-1] == (-6, 10**9 + 8, (0.125,))

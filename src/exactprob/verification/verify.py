@@ -84,7 +84,8 @@ def verify(
     if not is_complete:
         warnings.warn(
             f"verify was cut short by Ctrl-C after {len(checks):,} checks. The report is "
-            "INCOMPLETE and does not pass; its max_ulps and failures cover those checks alone",
+            "INCOMPLETE and does not pass; its max_ulps and failures cover those checks alone. "
+            "If the solver hangs, pass timeout=",
             RuntimeWarning,
             stacklevel=2,
         )

@@ -20,9 +20,10 @@ from exactprob.verification.judging.truth import Truth
 OUTSIDE = "outside [0, 1]"
 
 _ALREADY_A_LOG = "with log=True the reference must give the probability, not its log"
-_ACCURATE_BITS = 90
-_EXPECTED_BITS = 70
-_REACH_BITS = 20_000
+_ACCURATE_BITS = 90  # Of an enclosure, before it is used: then the ulps have ten decimals.
+_EXPECTED_BITS = 70  # Kept of a value that is not exact: 20 digits.
+_BITS_TO_MEET_A_POWER = 500  # An enclosure this narrow round a power of two is taken for it.
+_REACH_BITS = 20_000  # Values smaller than 2**-20000 are all judged alike.
 _BELOW_ALL_FLOATS = fmpq(1, 2**1120)
 _TWO = fmpq(2)
 
@@ -68,6 +69,8 @@ def _settle(
         if top is not None and low < top <= high:
             # The spacing halves just under 1, where such a value lies: a certain one is exact.
             high = top - _TWO ** -(working_bits() + 1200)
+        if working_bits() > _BITS_TO_MEET_A_POWER:
+            low, high = _onto_power_of_two(low, high, tolerance.dtype.lowest_exponent)
         first, second = (_judge(result, end, tolerance) for end in (low, high))
         if first.status != second.status or not math.isclose(first.ulps, second.ulps, abs_tol=1e-9):
             return None
@@ -75,6 +78,18 @@ def _settle(
         return binary_float(binary_parts(ball), _EXPECTED_BITS), first._replace(ulps=ulps)
 
     return real.settle(_ACCURATE_BITS, from_exact, from_ball)
+
+
+def _onto_power_of_two(low: fmpq, high: fmpq, lowest: int) -> tuple[fmpq, fmpq]:
+    """Return a power of two that lies between the ends for them both, if one does.
+
+    The spacing changes there, so no enclosure could settle a value such as log(exp(-1)).
+    """
+    exponents = [_exponent(abs(end), lowest) for end in (low, high)]
+    if exponents[0] == exponents[1]:
+        return low, high
+    power = _TWO ** max(exponents)
+    return (power, power) if high > 0 else (-power, -power)
 
 
 def _logarithm(real: Real | float) -> Real | float:

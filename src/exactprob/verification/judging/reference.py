@@ -12,6 +12,7 @@ from exactprob.errors import ParameterError
 from exactprob.numbers.interface import Interface
 from exactprob.numbers.ratios import ratio_of
 from exactprob.numbers.rounding import nearest_double
+from exactprob.stats.frozen import DiscreteLaw
 from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.measuring import measure
 from exactprob.verification.judging.outcomes import measure_outcomes
@@ -51,6 +52,8 @@ class Reference:
         tolerance: Tolerance,
     ) -> Check:
         """Judge the result for ``inputs``, given the answer for them as exact ``arguments``."""
+        if isinstance(answer, DiscreteLaw):
+            answer = answer.distribution()
         if isinstance(answer, Distribution):
             return measure_outcomes(inputs, result, answer, tolerance)
         truth = truth_of(answer)
@@ -69,8 +72,10 @@ class Reference:
 def exact(value: Any) -> Any:
     """Return a case with each float as its exact binary value."""
     if type(value) is float:
-        return Fraction(value)
-    return type(value)(map(exact, value)) if type(value) in (tuple, list) else value
+        return Fraction(*value.as_integer_ratio())
+    if type(value) in (tuple, list):
+        return type(value)([item if type(item) is int else exact(item) for item in value])
+    return value
 
 
 def _answer_in_order(interface: Interface, names: tuple[str, ...], *arguments: Any) -> Any:

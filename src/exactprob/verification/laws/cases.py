@@ -12,6 +12,7 @@ from itertools import product
 from typing import Any
 
 from exactprob import stats
+from exactprob.stats.frozen import model_of
 from exactprob.verification.judging.reference import exact
 from exactprob.verification.laws.interfaces import MOMENTS, QUANTILES
 
@@ -56,17 +57,17 @@ def _at_points(law: str) -> tuple[_Case, ...]:
 def _points(law: Any) -> list[int | float]:
     """Return the edges of a frozen law's support, what lies beyond, its middle and its tails."""
     mean, spread = float(law.mean()), float(law.std())
-    if not hasattr(law, "ppf"):
+    if not model_of(law).is_discrete:
         tails = (mean + distance * spread for distance in _DISTANCES)
         return sorted({*_POINTS, *(x for x in tails if 0 < x < 1)})
-    low, high = int(law.ppf(0)) + 1, float(law.ppf(1))
+    low, high = map(float, model_of(law).support())
     if high - low < _FEW_OUTCOMES:
-        return list(range(low - 1, int(high) + 2))
+        return list(range(int(low) - 1, int(high) + 2))
     distances = _DISTANCES + _LONG_DISTANCES if high == math.inf else _DISTANCES
     tails = (mean + distance * max(spread, 1) for distance in distances)
     edges = (low - 1, low, low + 1, low + 5, high - 1, high, high + 1)
     found = (*edges, *(x for x in tails if low < x < high))
-    return sorted({math.floor(float(x)) for x in found if x < 2**63})
+    return sorted({math.floor(x) for x in found if x < 2**63})
 
 
 @cache

@@ -6,7 +6,12 @@ from typing import Any
 
 from exactprob.numbers.interface import Interface
 from exactprob.problems import interface_of
+from exactprob.stats.frozen import Law, model_of
+from exactprob.stats.laws import identify
+from exactprob.verification.laws.cases import frozen_cases
 from exactprob.verification.laws.interfaces import LAW_INTERFACES, MOMENTS, LawInterface
+
+_BY_NAMES: dict[object, LawInterface] = {(x.law, x.function): x for x in LAW_INTERFACES}
 
 
 @dataclass(frozen=True)
@@ -23,21 +28,16 @@ class _FrozenInterface(LawInterface):
         return getattr(self.frozen, self.function)
 
     def cases(self) -> Iterable[tuple[Any, ...]]:
-        from exactprob.verification.laws.cases import frozen_cases
-
         return frozen_cases(self.frozen, self.function)
 
 
 def interface_for(reference: object) -> Interface | None:
     """Return the interface of a problem class or of a law's function; None for anything else."""
-    if not str(getattr(reference, "__module__", "")).startswith("exactprob.stats"):
-        return interface_of(reference)
-    alike = [x for x in LAW_INTERFACES if x.function == getattr(reference, "__name__", None)]
-    if not alike:
-        return None
-    if found := next((x for x in alike if x.load() == reference), None):
-        return found
     law = getattr(reference, "__self__", None)
-    model = alike[0] if hasattr(law, "ppf") else alike[-1]  # The last law is the continuous one.
-    parameters = () if model.function in MOMENTS else model.parameters[:1]
-    return _FrozenInterface(model.command, model.home, model.summary, parameters, (), (), law)
+    if not isinstance(law, Law):
+        return _BY_NAMES.get(identify(reference)) or interface_of(reference)
+    direct = _BY_NAMES.get((model_of(law).name, getattr(reference, "__name__", "")))
+    if direct is None:
+        return None
+    parameters = () if direct.function in MOMENTS else direct.parameters[:1]
+    return _FrozenInterface(direct.command, direct.home, direct.summary, parameters, (), (), law)

@@ -25,7 +25,7 @@ def call(solver: Callable[..., Any], inputs: Case) -> Result:
 def _copy(value: Any) -> Any:
     """Keep a solver that changes a list, a dict or a set from changing the case."""
     if type(value) in (tuple, list):
-        return type(value)(map(_copy, value))
+        return type(value)([item if type(item) in (int, float) else _copy(item) for item in value])
     return copy(value) if isinstance(value, dict | set) else value
 
 
