@@ -9,6 +9,7 @@ from typing import NamedTuple
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.ratios import DECIMAL, ratio_of, read_plain_number
 
+_PLAIN = re.compile(r"(-?[0-9]{1,99})(?:\.([0-9]{1,99}))?(?:[eE]([-+]?[0-9]{1,3}))?")
 _MISSING = re.compile(
     r"[-+]?([qs]?nan(\(\w*\))?|1\.#(ind|qnan)0*)|n/?a|<na>|none|null|nil|missing"
     r"|#(n/a|num!|div/0!|value!|name\?|ref!|null!)"
@@ -75,6 +76,11 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 
 def read_cell(cell: str, name: str, mark: str | None) -> Printed:
+    if (plain := _PLAIN.fullmatch(cell)) and not _UNCLEAR.fullmatch(cell):  # As nearly all are.
+        whole, fraction, exponent = plain.groups("")
+        figures, places = whole + fraction, len(fraction) - int(exponent or 0)
+        value = Fraction(int(figures) * 10 ** max(-places, 0), 10 ** max(places, 0))
+        return Printed(value, len(figures.lstrip("-0")), places)
     text = _tidied(cell)
     if _MISSING.fullmatch(text):
         return Printed(math.nan)

@@ -20,9 +20,10 @@ from exactprob.verification.files.rows import (
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(text: str, headings: Headings) -> TableFile:
+def read_json(text: str, start: int, headings: Headings) -> TableFile:
+    """Read the JSON that starts at this place in the text, after any comments."""
     with Progress("reading", "values", None) as progress:
-        starts, values = _parsed(text, progress)
+        starts, values = _parsed(text, start, progress)
         if len(values) > 1:
             table = _from_records(values, "line", starts, progress)
         else:
@@ -30,7 +31,7 @@ def read_json(text: str, headings: Headings) -> TableFile:
     return table._replace(is_json=True)
 
 
-def _parsed(text: str, progress: Progress) -> tuple[list[int], list[Any]]:
+def _parsed(text: str, end: int, progress: Progress) -> tuple[list[int], list[Any]]:
     """Return the lines on which the text's values start, and the values."""
 
     def number(digits: str) -> str:  # As text, it keeps how many digits it was given.
@@ -40,7 +41,7 @@ def _parsed(text: str, progress: Progress) -> tuple[list[int], list[Any]]:
     decoder = json.JSONDecoder(
         parse_float=number, parse_int=number, parse_constant=str, object_pairs_hook=_unique
     )
-    starts, values, line, start, end = [], [], 1, 0, 0
+    starts, values, line, start = [], [], 1, 0
     while (following := _after_space(text, end)) < len(text):
         line, start = line + text.count("\n", start, following), following
         try:

@@ -17,6 +17,7 @@ _ZIP, _OLD_WORKBOOK, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 
 # Byte-order marks, padding between characters, the end mark of DOS and Markdown's code fences.
 _NOT_CONTENT = re.compile(r"\ufeff|\0(?!\0)|\x1a+\0?\Z|^```\w*(?=\r?$)", re.MULTILINE)
+_ABOVE_JSON = re.compile(r'\s*(?:(?://|#).*\n\s*)*(?=\[\s*[{\]]|\{\s*")')
 
 
 def read_table(file: BinaryIO, headings: Headings, sheet: str | None = None) -> TableFile:
@@ -32,8 +33,8 @@ def read_table(file: BinaryIO, headings: Headings, sheet: str | None = None) -> 
         raise ParameterError("it is no workbook, so it has no sheets; leave out --sheet")
     text = _NOT_CONTENT.sub("", _decoded(data))
     del data  # The file may be large.
-    if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
-        return read_json(text, headings)
+    if above := _ABOVE_JSON.match(text):
+        return read_json(text, above.end(), headings)
     return read_delimited(text, headings)
 
 
