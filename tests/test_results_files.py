@@ -4,11 +4,15 @@ import csv
 import json
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactprob.problems import INTERFACES
+from exactprob.verification.files.cells import read_cell
 
 SOLVERS = Path(__file__).with_name("solvers.py")
 CLEAN = "limit,stop_at,max_draw,result\n21,17,10,0.7327777870686081\n1,1,100000,1e-05\n3,1,1,0.25\n"
@@ -40,6 +44,19 @@ VARIANTS = {
     ),
     "R's write.csv": "\n".join(f'"{number or ""}",{row}' for number, row in enumerate(ROWS)),
     "R's write.table": "\n".join(['"limit" "stop_at" "max_draw" "result"', *R_ROWS]),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "a title in Shift JIS": "結果、その一\n".encode("shift_jis") + CLEAN.encode(),
+    "a true minus in UTF-8": CLEAN.replace("e-05", "e\N{MINUS SIGN}05"),
+    "no-break spaces in cp1252": CLEAN.replace("100000", "100\xa0000").encode("cp1252"),
+    "the end mark of DOS": CLEAN + "\x1a",
+    **{
+        f"cases named {label}": "\n".join(
+            ["case," + ROWS[0], *(f"{label},{row}" for row in ROWS[1:])]
+        )
+        for label in ("#case2", "# Case 2", "#", "-", "+a", "#N/A")
+    },
+    "JSON Lines": "// a note\n" + "\r\n".join(map(json.dumps, csv.DictReader(ROWS))),
+    "lists of columns": json.dumps({x[0]: x[1:] for x in zip(*csv.reader(ROWS), strict=True)}),
     "JSON": json.dumps(list(csv.DictReader(ROWS))),
 }
 
@@ -79,7 +96,26 @@ def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
         ("6,1,10,0.5\n" + CLEAN, "line 1 looks like a row"),
         ('n,k,result,note\n6,1,0.6,"\n6,1,0.5,x\n7,1,0.5,"\n', "line 2 opens a quote"),
         ("n k w result\n1 000 1 10 0.6\n", "line 2 has 5 cells"),
-        (b"PK\x03\x04", "workbook"),
+        (b"PK\x03\x04", "no whole .xlsx"),
+        (b"\xd0\xcf\x11\xe0", "old or locked workbook"),
+        (CLEAN + "# 21,17,10,0.5\n", "line 5: limit is '# 21'; a row is checked even after a #"),
+        ("case,n,k,w,result\na,6,1,10,0.6\n#b,6,1,10\n", "line 3 has 4 cells"),
+        ("case,n,k,w,result\na,6,1,10,0.6\n#b,6,1,10,\n", "line 3: result is empty"),
+        ("#a,6,0.5\ncase,n,result\nb,6,0\n", "line 1 looks like a row"),
+        ('case,n,result,note\na,6,0,"\n#b,6,0.5,"\n', "line 2 opens a quote"),
+        ("n,result\n6,03-May\n", "may once have been a fraction"),
+        ("n,result\n6,0.\0\0\0\0", "not a number"),
+        ('{"n": 6, "result": 0}\n\n{"n": 7}', "line 3: result is empty"),
+        ('{"n": 6, "result": 0}\n{"n": 7,', "line 2 is not valid JSON"),
+        ('{"n": 6, "result": 0}\n[7, 0]', "line 2 is ['7', '0']; each row must be an object"),
+        ('{"n": {"0": 6, "1": 7}, "result": {"0": 0, "2": 0}}', "do not have the same rows"),
+        ('{"n": [6, 7], "result": [0]}', "do not have the same rows"),
+        ('{"columns": ["n", "result"], "data": [[6, 0, 1]]}', "row 1 has 3 values"),
+        (
+            '[{"n": 6, "result": "0,5"}, {"n": 1.000, "result": 0}, {"n": 1.234, "result": 0}]',
+            "row 3",
+        ),
+        ('{"cases": 3}', "its JSON must have the columns"),
     ],
 )
 def test_a_broken_file_gets_its_line_and_cause(verify_file, content, message):
@@ -92,6 +128,34 @@ def test_a_missing_result_fails_and_a_comment_is_mentioned(verify_file):
     code, output, errors = verify_file("n,result\n21,NA\n# end\n")
     assert (code, "1 nan" in output, "line 3" in errors) == (1, True, True)
     assert "stop_at=17, max_draw=10" in output
+
+
+def test_a_row_that_starts_with_a_hash_is_checked_but_a_comment_is_not(verify_file):
+    for content in (
+        "case,n,result\na,6,0\n#case2,6,0.5\n# run 2, seed 7, as before\n#TODO,,\n",
+        "case n result\na 6 0\n#case2 6 0.5\n# run 2 of 3\n####\n",
+        "result,n\n0,6\n#NAME?,6\n# run 2, as before\n#\n",
+    ):
+        code, output, errors = verify_file(content)
+        assert (code, "1 of 2 cases" in output, "line 4, line 5" in errors) == (1, True, True)
+
+
+@pytest.mark.parametrize("label", ["-a", "+A1", "@x", "-1"])
+def test_a_label_is_no_formula_in_a_spreadsheet_and_comes_back(cli, verify_file, label):
+    table = cli("table", "matching", "--deck", f"{label}:1,b:2", "--calls", f"{label}:1")[1]
+    assert list(csv.reader(table.splitlines()))[1][:3] == [f"'{label}:1,b:2", f"'{label}:1", "2/3"]
+    results = table.replace("double", "result")
+    for content in (results, results.replace("'", "")):  # A spreadsheet may drop the apostrophe.
+        assert verify_file(content, problem="matching")[0] == 0
+
+
+@given(
+    st.decimals(allow_nan=False, allow_infinity=False), st.sampled_from(["f", ".3f", ".17e", "G"])
+)
+def test_a_plain_decimal_is_read_as_any_other(number, style):
+    cell = format(number, style)
+    assert read_cell(cell, "x", ".") == read_cell(f"'{cell}", "x", ".")
+    assert read_cell(cell, "x", ".").value == Fraction(cell)
 
 
 def test_too_few_digits_are_pointed_out(verify_file):
@@ -180,6 +244,10 @@ def test_exit_codes(cli, solver, code):
         "verify new21",
         "verify new21 --results absent.csv",
         "table",
+        "table binom",
+        "table poisson.cdf -k 1 --mu 0,5",
+        "verify binom.cfd --results -",
+        "verify new21 --solver solvers:window --sheet one",
         "table new21 --limit 9..1",
         "table fermat --a 1",
         "table fermat -a 9 -b 9 -p 0,1",
@@ -203,8 +271,8 @@ def test_a_column_that_may_be_a_parameter_is_named(verify_file):
 
 
 def test_native_code_can_neither_fake_a_pass_nor_write_in_the_report(tmp_path):
-    source = "import os\ndef f(n):\n    os.write(1, b'noise')\n    os._exit(0)\n"
+    source = "import os\ndef f(n):\n    os.write(1, b'noise')\n    if not n: os._exit(0)\n"
     (tmp_path / "native.py").write_text(source)
     line = [sys.executable, "-m", "exactprob", "verify", "new21", "--solver", "native.py:f"]
     run = subprocess.run([*line, "--format", "json"], cwd=tmp_path, capture_output=True)
-    assert (run.returncode, list(json.loads(run.stdout)["counts"])) == (1, ["raised"])
+    assert (run.returncode, json.loads(run.stdout)["counts"]["raised"]) == (1, 1)

@@ -47,7 +47,11 @@ def _find_header(lines: list[str], headings: Headings) -> tuple[int, str, Shape]
 
 
 def _cells(line: str, delimiter: str) -> tuple[str, ...]:
-    return tuple(next((row.cells for row in _records([line], delimiter, 0, strict=False)), ()))
+    return _stripped(next((row.cells for row in _records([line], delimiter, 0, strict=False)), ()))
+
+
+def _stripped(cells: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(sys.intern, map(str.strip, cells)))  # Most cells of a long file repeat.
 
 
 def _records(lines: Iterable[str], delimiter: str, before: int, *, strict: bool) -> Iterator[Row]:
@@ -60,7 +64,7 @@ def _records(lines: Iterable[str], delimiter: str, before: int, *, strict: bool)
     start = 1
     try:
         for cells in reader:
-            yield Row(f"line {before + start}", tuple(map(sys.intern, map(str.strip, cells))))
+            yield Row(f"line {before + start}", cells)
             start = reader.line_num + 1
     except csv.Error as error:
         if strict:
@@ -73,17 +77,13 @@ def _checked_for_quotes(
     rows: Iterable[Row], delimiter: str, shape: Shape, progress: Progress
 ) -> Iterator[Row]:
     for row in rows:
-        hidden = "".join(row.cells).splitlines()[1:]
-        if hidden and any(
-            shape.is_like_data(_cells(line, delimiter))
-            for cell in row.cells
-            for line in cell.splitlines()[1:]
-        ):
+        hidden = (line for cell in row.cells for line in cell.splitlines()[1:])
+        if any(shape.is_like_data(_cells(line, delimiter)) for line in hidden):
             raise ParameterError(
                 f"{row.place} opens a quote that takes in the rows below it; close it"
             )
         progress.advance()
-        yield row
+        yield Row(row.place, _stripped(row.cells))
 
 
 def _require_whole_rows(rows: list[Row], header: Row, delimiter: str) -> None:

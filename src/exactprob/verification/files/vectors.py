@@ -15,7 +15,6 @@ from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits.progress import Progress
 from exactprob.limits.units import ENTRY_BYTES, NUMBER
-from exactprob.numbers.evaluation import exact_value
 from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.ratios import ratio_of, ratio_text
 from exactprob.numbers.reading import read_count, read_number
@@ -33,7 +32,8 @@ from exactprob.verification.running.cases import default_cases
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
 _LONGEST_FRACTION_BITS = 100_000
-_FRACTION_SECONDS = 0.1
+# The time that a fraction may take. A law's that takes longer would be too long anyway.
+_PROBLEM_SECONDS, _LAW_SECONDS = 0.1, 0.01
 
 
 def cell_text(parameter: Parameter, value: Any) -> str:
@@ -210,17 +210,15 @@ def _double(answer: Any) -> float:
 
 def _short_fraction(answer: Any) -> Any:
     """Return the answer as a fraction, unless it is none, or long, or slow to find."""
+    real = truth_of(answer).value
+    if isinstance(real, float):
+        return None
+    seconds = _PROBLEM_SECONDS if isinstance(answer, Problem) else _LAW_SECONDS
     try:
-        with limits.within(_FRACTION_SECONDS):
-            value = answer.probability() if isinstance(answer, Problem) else answer
-            if value.is_finite is not False and not value.is_Rational:
-                ratio = exact_value(value)
-                value = value if ratio is None else rational(ratio)
+        with limits.within(seconds):
+            ratio = real.exact()
     except TooLargeError:
         return None
-    if (
-        not value.is_Rational
-        or value.p.bit_length() + value.q.bit_length() > _LONGEST_FRACTION_BITS
-    ):
+    if ratio is None or sum(part.bit_length() for part in ratio) > _LONGEST_FRACTION_BITS:
         return None
-    return value
+    return rational(ratio)
