@@ -84,6 +84,28 @@ def board_matches(size, forbidden):
     return {count: Fraction(orders, hits.total()) for count, orders in hits.items()}
 
 
+def walk_endings(steps, start, low, high):
+    """Return {final position: chance} and the expected steps, if the positions are finitely many.
+
+    Each position in turn is cut out, and the moves into it are sent on to where it leads.
+    """
+    rows, pending = {"first": Counter({start: Fraction(1)})}, [start]
+    while pending:
+        x = pending.pop()
+        if x not in rows and (low is None or x > low) and (high is None or x < high):
+            rows[x] = Counter({x + step: Fraction(chance) for step, chance in steps.items()})
+            pending += rows[x]
+            rows[x]["steps"] = Fraction(1)
+    for x in sorted(rows.keys() - {"first"}):
+        onward = rows.pop(x)
+        leaving = 1 - onward.pop(x, 0)
+        for row in rows.values():
+            if share := row.pop(x, 0):
+                row.update({y: share * chance / leaving for y, chance in onward.items()})
+    steps_taken = rows["first"].pop("steps", 0)
+    return dict(rows["first"]), steps_taken
+
+
 def endings(problem):
     """Return what the problem's first distribution should be."""
     match type(problem).__name__:
@@ -98,13 +120,27 @@ def endings(problem):
             return marginal(deals(deck, calls), sum)
         case "Board":
             return board_matches(problem.size, problem.forbidden)
+        case "Walk":
+            steps = fractions(problem.steps)
+            return walk_endings(steps, problem.start, problem.low, problem.high)[0]
     raise NotImplementedError(f"write a brute force for {problem!r}")
 
 
 class EveryDraw:
-    """Stands in for random.Random, and leads a game down each of its paths in turn."""
+    """Stands in for random.Random, and leads a game down each of its paths in turn.
+
+    A path that gets less likely than ``rarest`` is given up, and counted in ``undecided``.
+    """
+
+    class Rare(Exception):
+        pass
+
+    def __init__(self, rarest=0):
+        self.rarest, self.undecided = rarest, Fraction(0)
 
     def randrange(self, start, stop=None):
+        if self.weight < self.rarest:
+            raise self.Rare
         low, high = (0, start) if stop is None else (start, stop)
         if self.depth == len(self.path):
             self.path.append([0, high - low])
@@ -116,8 +152,10 @@ class EveryDraw:
         total, self.path = Fraction(0), []
         while True:
             self.depth, self.weight = 0, Fraction(1)
-            if play():
-                total += self.weight
+            try:
+                total += play() * self.weight
+            except self.Rare:
+                self.undecided += self.weight
             while self.path and self.path[-1][0] + 1 == self.path[-1][1]:
                 self.path.pop()
             if not self.path:

@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 import random
 import sys
+from fractions import Fraction
 from itertools import chain, islice, product
 
 import brute_force
@@ -22,6 +23,7 @@ from exactprob import (
     New21,
     ParameterError,
     Problem,
+    Walk,
     latex,
 )
 from exactprob.problem import solution_of
@@ -31,6 +33,13 @@ from exactprob.verification.running.cases import default_cases, exact
 
 SCORES = [(a, b) for a, b in product(range(4), repeat=2) if min(a, b) < 3]
 CHANCES = [0, 1, "1/2", "2/3", ["1/3", 1, "1/2", "3/4", 0], BetaPrior("1/2", 2)]
+STEPS = [
+    {1: "1/2", -1: "1/2"},
+    {1: "1/3", -1: "2/3"},
+    {2: "1/3", 0: "1/3", -2: "1/3"},
+    {3: "1/2", -2: "1/2"},
+    {1: "1/2", 2: "1/2"},
+]
 PROBLEMS = [
     *(New21(n, k, w) for n, k, w in product((0, 2, 3, 5, 6, 30), (0, 1, 3, 5), (1, 2, 4))),
     *(Fermat(a, b, 3, p) for (a, b), p in product(SCORES[::2], CHANCES)),
@@ -42,6 +51,7 @@ PROBLEMS = [
         for calls in ("", "AD", "AAB", "ABBC")
     ),
     *(Board(*case) for case in interface_of(Board).cases() if case[0] in (1, 4, 5)),
+    *(Walk(steps, start, low=-2, high=2) for steps, start in product(STEPS, (-3, -2, -1, 0, 1, 2))),
 ]
 each_problem = pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
 
@@ -50,7 +60,7 @@ def small_instances(interface):
     """Take the smallest of a problem's own cases, so that a new problem is tested too."""
     problem_class = interface.load()
     cases = sorted(default_cases(problem_class), key=size)
-    problems = (problem_class(*exact(case)) for case in cases)
+    problems = (interface.make(problem_class, exact(case)) for case in cases if None not in case)
     return list(islice((problem for problem in problems if 0 < float(problem) < 1), 3))
 
 
@@ -60,8 +70,16 @@ each_kind = pytest.mark.parametrize("problem", [found[-1] for found in REGISTERE
 
 @pytest.mark.parametrize("problem", list(chain.from_iterable(REGISTERED)), ids=repr)
 def test_every_registered_problem_agrees_with_its_own_game(problem):
-    draws = brute_force.EveryDraw()
-    assert_answers(problem, draws.chance_to_win(solution_of(problem).trial(draws).play))
+    assert_plays_as_solved(problem)
+    assert_answers(problem, fraction(problem.probability()))
+
+
+def assert_plays_as_solved(problem):
+    """Follow every path of the game; of one that can go on for ever, all but the rarest."""
+    draws = brute_force.EveryDraw(Fraction(1, 2**13) if isinstance(problem, Walk) else 0)
+    won = draws.chance_to_win(solution_of(problem).trial(draws).play)
+    assert draws.undecided < 0.1
+    assert won <= fraction(problem.probability()) <= won + draws.undecided
 
 
 @each_problem
@@ -81,22 +99,30 @@ def assert_answers(problem, expected):
         assert fraction(problem.formula(form).doit()) == expected
     assert fraction(problem.derivation().steps[-1].equation.rhs) == expected
     assert float(problem) == float(expected)
-    with flint.ctx.workprec(80):
-        truth = flint.fmpq(expected.numerator, expected.denominator)
-        assert abs(solution_of(problem).ball() - truth) < 1e-18
+    truth = flint.fmpq(expected.numerator, expected.denominator)
+    for bits in (80, 400):
+        with flint.ctx.workprec(bits):
+            ball = solution_of(problem).ball()
+        with flint.ctx.workprec(10 * bits):
+            assert ball.contains(flint.arb(truth))
+            assert ball.rad() < flint.arb(2) ** (20 - bits)
 
 
 @pytest.mark.parametrize("problem", [p for p in PROBLEMS if not getattr(p, "draw", 0)], ids=repr)
 def test_the_simulated_game_is_the_game_that_is_solved(problem):
-    draws = brute_force.EveryDraw()
-    assert draws.chance_to_win(solution_of(problem).trial(draws).play) == fraction(
-        problem.probability()
-    )
+    assert_plays_as_solved(problem)
 
 
 @each_kind
 def test_a_seed_repeats_a_simulation(problem):
-    assert problem.simulate(500, seed=1) == problem.simulate(500, seed=1)
+    def runs():
+        return [problem.simulate(300, seed=seed) for seed in range(-5, 6)]
+
+    first = runs()
+    assert first == runs()
+    assert len(set(first)) > 4
+    assert first != first[::-1]  # A seed's sign counts.
+    assert len({problem.simulate(300) for _ in range(20)}) > 1
     assert problem.simulate(0) == 0
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from exactprob.numbers.interface import Interface
 
-_PACKAGES = ("new21", "fermat", "lonely_cards", "matching", "board")
+_PACKAGES = ("new21", "fermat", "lonely_cards", "matching", "board", "walk")
 
 INTERFACES: tuple[Interface, ...] = tuple(
     import_module(f"{__name__}.{package}").INTERFACE for package in _PACKAGES

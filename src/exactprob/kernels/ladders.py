@@ -1,0 +1,167 @@
+"""Where a walk from 0 ends, from the roots of the polynomial C of walks.py.
+
+Watch the walk only when it sets a new record. What is seen is a walk that only steps up, and that
+may stop for good. Its own C is the ladder polynomial: the factor of C with the u roots of least
+size (Wiener and Hopf's factorisation; Feller, volume 2, chapter XII). C is 0 at y = 1 and at one
+more positive number, counting a double root; u - 1 roots are smaller than both, the rest larger.
+Wald's identity still holds modulo that factor, and there no power of y grows. So balls stay narrow
+however far the barriers are, and the polynomial settles the chances even with one barrier.
+"""
+
+import math
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import TypeAlias
+
+from flint import acb, acb_poly, arb, arb_mat, arb_poly, fmpq, fmpq_poly, fmpz_poly
+
+from exactprob import limits
+from exactprob.kernels.walks import Weights, characteristic, padded, power_of_y
+from exactprob.limits import Cost, capped, multiplication
+from exactprob.limits.units import ENTRY_BYTES, STEP
+from exactprob.numbers.balls import precision, working_bits
+
+Chances: TypeAlias = Mapping[int, fmpq | arb]
+
+_JOB = "the roots for steps so long"
+_FEW_ROOTS = 50  # Past so many, bisection finds one sooner than Arb finds them all.
+_UNKNOWN = arb("nan")  # The caller tries again with more bits.
+
+
+def _without_root_one(steps: Chances | Weights) -> list[fmpq | arb | int]:
+    """Return the coefficients of C(y) / (1 - y), each a sum of terms with one sign."""
+    coefficients, up = characteristic(steps), max(steps)
+    falling = accumulate(-c for c in reversed(coefficients[up + 1 :]))
+    return [*accumulate(coefficients[:up]), *reversed(list(falling))]
+
+
+def _require_roots(degree: int) -> None:
+    size, bits = capped(degree), working_bits()
+    seconds = size**2 * (math.sqrt(size) * STEP + 30 * multiplication(bits))
+    limits.require(Cost(seconds, size * (ENTRY_BYTES + bits)), _JOB)
+
+
+def _roots(steps: Chances) -> list[acb] | None:
+    """Return the roots of C(y) / (1 - y) by size, or None if that takes more bits."""
+    up, down = max(steps), -min(steps)
+    _require_roots(up + down)
+    coefficients = _without_root_one(steps)
+    if all(isinstance(chance, fmpq) for chance in steps.values()):
+        found = fmpq_poly(coefficients).numer().complex_roots()
+        roots = [root for root, times in found for _ in range(times)]
+    else:
+        try:
+            roots = acb_poly(coefficients).roots(tol=arb(2) ** -(working_bits() // 2))
+        except ValueError:
+            return None
+    roots.sort(key=lambda root: abs(root).mid())
+    middle = abs(roots[up - 1])
+    smaller, larger = roots[: up - 1], roots[up:]
+    is_sure = all(abs(r) < middle for r in smaller) and all(abs(r) > middle for r in larger)
+    return roots if is_sure else None
+
+
+def _least_root(steps: Chances) -> arb:
+    """Return C's least positive root for u = 1, where C(y) / (1 - y) rises through 0 just once."""
+    size, bits = capped(-min(steps)), working_bits()
+    limits.require(Cost(2 * size * bits * multiplication(bits), size * (ENTRY_BYTES + bits)), _JOB)
+    rising, low, high = arb_poly(_without_root_one(steps)), arb(0), arb(1)
+    for place in range(1, bits):
+        gap = arb(2) ** -place
+        low += gap if rising(low + gap) < 0 else 0
+        high -= gap if rising(high - gap) > 0 else 0
+    return low.union(high)
+
+
+def _ladder(roots: list[acb], up: int) -> arb_poly:
+    least = [*roots[: up - 1], acb(roots[up - 1].real.min(arb(1)))]
+    return arb_poly([*(c.real for c in acb_poly.from_roots(least).coeffs()[:-1]), 1])
+
+
+def _require_powers(degree: int, distance: int) -> None:
+    size, bits = capped(degree), working_bits()
+    seconds = distance.bit_length() * (size * 100 * STEP + 20 * multiplication(2 * size * bits))
+    limits.require(Cost(seconds, size * (ENTRY_BYTES + 4 * bits)), "the digits")
+
+
+def first_past(steps: Chances, above: int) -> dict[int, arb]:
+    """Enclose the chance of each position at which a walk may first get to ``above`` or past it."""
+    up = max(steps)
+    top = above + up - 1
+    _require_powers(up, top)
+    if min(steps) > 0:
+        *rest, lead = characteristic(steps)
+        ladder = arb_poly([*(arb(c) / lead for c in rest), 1])
+    elif up == 1 and -min(steps) > _FEW_ROOTS:
+        ladder = arb_poly([-_least_root(steps), 1])
+    elif roots := _roots(steps):
+        ladder = _ladder(roots, up)
+    else:
+        return {above + over: _UNKNOWN for over in range(up)}
+    return {top - i: arb(c) for i, c in enumerate(padded(power_of_y(top, ladder), up))}
+
+
+def between(steps: Chances, below: int, above: int, *, is_fair: bool) -> dict[int, arb]:
+    """Enclose the chance of each final position of a walk that steps both ways."""
+    up, down = max(steps), -min(steps)
+    _require_powers(up + down, below + above)
+    size = capped(up + down)
+    limits.require(Cost(size**3 * multiplication(working_bits()) / 2), "the digits")
+    positions = [*range(1 - below - down, 1 - below), *range(above, above + up)]
+    roots = _roots(steps)
+    if roots is None:
+        return dict.fromkeys(positions, _UNKNOWN)
+    downward = _equations(_ladder([1 / root for root in reversed(roots)], down), above, below, up)
+    upward = _equations(_ladder(roots, up), below, above, down)
+    rows = [[*row[-2::-1], row[-1]] for row in downward] + upward[::-1]
+    if is_fair:  # Both sets say that the chances add up to 1. The mean position is 0, too.
+        rows[-1] = [*(arb(position) / (below + above) for position in positions), arb(0)]
+    system, constants = arb_mat([row[:-1] for row in rows]), arb_mat([row[-1:] for row in rows])
+    # Plain elimination keeps a tiny chance's own digits, which a preconditioner would swamp.
+    chances = system.solve(constants, nonstop=True, algorithm="lu")
+    return dict(zip(positions, chances.entries(), strict=True))
+
+
+def _equations(ladder: arb_poly, below: int, above: int, down: int) -> list[list[arb]]:
+    """Return Wald's identity: a column for each final position, rising, and one for the start."""
+    up = ladder.degree()
+    top = above + up - 1
+    lows = [power_of_y(top + below, ladder)]
+    while len(lows) < down:
+        lows.append(lows[-1].left_shift(1) % ladder)
+    highs = [arb_poly([1]).left_shift(i) for i in range(up)]
+    columns = [*reversed(highs + lows), power_of_y(top, ladder)]
+    return [list(row) for row in zip(*(padded(column, up) for column in columns), strict=True)]
+
+
+def _factors(steps: Weights) -> list[tuple[fmpz_poly, int]]:
+    size = capped(max(steps) - min(steps))
+    limits.require(Cost(size**2 * 5 * STEP, size**2), _JOB)
+    return list(fmpz_poly(_without_root_one(steps)).factor()[1])
+
+
+def rational_ladder(steps: Weights) -> fmpz_poly | None:
+    """Return the ladder polynomial of a walk that can step up, if its coefficients are rational."""
+    up, one = max(steps), fmpz_poly([-1, 1])
+    if min(steps) > 0:
+        return fmpz_poly(characteristic(steps))
+    ladder = one if sum(step * weight for step, weight in steps.items()) >= 0 else fmpz_poly([1])
+    for factor, times in _factors(steps):
+        if factor.degree() <= up and factor != one and _has_only_small_roots(factor):
+            ladder *= factor**times
+    return ladder if ladder.degree() == up else None
+
+
+def _has_only_small_roots(factor: fmpz_poly, bits: int = 64) -> bool:
+    with precision(bits):
+        _require_roots(factor.degree())
+        sizes = [abs(root) for root, _ in factor.complex_roots()]
+        if all(size < 1 or size > 1 for size in sizes):
+            return all(size < 1 for size in sizes)
+    return _has_only_small_roots(factor, 4 * bits)  # This ends, as only y = 1 has size 1.
+
+
+def least_polynomial(steps: Weights) -> list[int]:
+    """Return the least polynomial of C's root below 1, for a walk that drifts down, with u = 1."""
+    (found,) = (factor for factor, _ in _factors(steps) if factor(0) * factor(1) < 0)
+    return [int(coefficient) for coefficient in found.coeffs()]

@@ -1,0 +1,62 @@
+"""The plain SymPy of which a walk's formulas are made."""
+
+from typing import Any
+
+import sympy
+from sympy.core.function import PoleError
+from sympy.core.relational import Relational
+
+from exactprob.symbolic.inert import Power
+
+_FREE_EXPONENT = 10_000
+
+
+class Piecewise(sympy.Piecewise):
+    """A Piecewise whose limit can be taken as a size in its conditions grows.
+
+    It has its parent's name, because SymPy's printers go by class name.
+    """
+
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any, cdir: Any) -> sympy.Expr:
+        def near_zero(test: Relational) -> Any:
+            gap = test.lhs - test.rhs
+            if not gap.has(x):
+                return test
+            return test.func(gap.as_leading_term(x).subs(x, -1 if cdir == -1 else 1), 0)
+
+        pieces = (
+            (value.as_leading_term(x, logx=logx, cdir=cdir), test.replace(_is_relation, near_zero))
+            for value, test in self.args
+        )
+        leading = sympy.Piecewise(*pieces)
+        if leading.is_Piecewise and leading.has(x):
+            raise PoleError(f"the leading term in {x} depends on another symbol")
+        return leading
+
+
+def _is_relation(part: sympy.Basic) -> bool:
+    return isinstance(part, Relational)
+
+
+def condition(relation: Any, value: sympy.Expr) -> Any:
+    """Return relation(value, 0), solved for its one symbol, or else with no minus sign."""
+    constant, rest = value.expand().as_coeff_Add()
+    slope, symbol = rest.as_coeff_Mul()
+    if not symbol.is_Symbol:
+        taken = -sympy.Add(*(x for x in sympy.Add.make_args(value) if x.could_extract_minus_sign()))
+        return relation(value + taken, taken)
+    if slope > 0:
+        return relation(symbol, -constant / slope)
+    solved = relation(-constant / slope, symbol)
+    return solved.reversed if solved.is_Relational else solved
+
+
+def shown_power(base: sympy.Expr, exponent: Any) -> sympy.Expr:
+    """Return a power that is not multiplied out."""
+    return base if exponent == 1 else Power(base, exponent)
+
+
+def plain_power(base: sympy.Expr, exponent: Any) -> sympy.Expr:
+    """Return SymPy's own power, unless multiplying it out might take for ever."""
+    is_long = sympy.S(exponent).is_Integer and abs(exponent) > _FREE_EXPONENT
+    return Power(base, exponent) if is_long else base**exponent
