@@ -122,6 +122,9 @@ def test_large_sums():
     d20 = Distribution.uniform(range(1, 21))
     assert d20.sum_of(60, highest=25).mean() + d20.sum_of(60, lowest=35).mean() == 630
     assert len(Distribution.uniform([0, 1, 2, 3, 4, 5, 10**12]).sum_of(60)) == 9211
+    scattered = Distribution.uniform(7**k for k in range(20))
+    assert scattered.sum_of(3) == scattered + scattered + scattered
+    assert scattered.sum_of({0: 0.5, 2: 0.5}).mean() == scattered.mean()
     assert dict(Distribution({2: 1}).sum_of(10**30)) == {2 * 10**30: 1}
     assert D6.sum_of(Distribution.uniform(range(201))).mean() == 350
 

@@ -189,3 +189,8 @@ def test_ctrl_c_leaves_it_right(chance):
         return made.cdf(1), made.sf(2), made.cdf(0.5), made.pmf(2), made.quantile(1), made[3]
 
     interrupted_everywhere(lambda: binomial(3, chance), ask)
+
+
+def test_an_impossible_outcome_does_not_spoil_the_order():
+    made = Distribution({3: "1/4", 1: "3/4", "never": 0})
+    assert (list(made), made.cdf(2), made.quantile("1/2")) == ([1, 3], Rational(3, 4), 1)

@@ -213,11 +213,9 @@ def stated(pairs: Iterable[tuple[Any, sympy.Expr]]) -> Chances:
     parts: dict[Any, list[sympy.Expr]] = {}
     for outcome, chance in pairs:
         parts.setdefault(outcome, []).append(chance)
-    outcomes, chances = [], []
-    for outcome in in_order(parts):
-        if (chance := total(parts[outcome])) is not sympy.S.Zero:
-            outcomes.append(outcome)
-            chances.append(chance)
+    totals = {outcome: total(terms) for outcome, terms in parts.items()}
+    outcomes = in_order(x for x, chance in totals.items() if chance is not sympy.S.Zero)
+    chances = [totals[outcome] for outcome in outcomes]
     common = _short_denominator(chances)
     if common is None:
         return Expressions(outcomes, chances)

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from itertools import product
 from typing import Any
 
 from exactprob import limits
 from exactprob.distribution.chances import Chances, gathered
+from exactprob.distribution.lattice import outcome_seconds
 from exactprob.distribution.rings import Part, Ring
 from exactprob.kernels.generating import Size, size_of
-from exactprob.limits.units import ENTRY_BYTES, NUMBER, STEP, TERM
+from exactprob.limits.units import ENTRY_BYTES, STEP
 from exactprob.numbers.outcomes import exact
 
 
@@ -50,8 +50,7 @@ def paired(
     ring = Ring([first, second])
     left, right = ring.parts
     pairs, size = len(xs) * len(ys), _size(ring.parts)
-    each = 3 * STEP if kinds == {int} else 2 * NUMBER if kinds <= {int, Fraction} else TERM
-    ring.require(pairs, size, pairs * (each + size.product_seconds), job)
+    ring.require(pairs, size, pairs * (outcome_seconds(kinds) + size.product_seconds), job)
     others = list(zip(ys, right.weights, strict=True))
     weights = gathered(
         (combine(x, y), mine * theirs)

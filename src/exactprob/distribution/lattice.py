@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactprob.limits.units import NUMBER, STEP, TERM
 from exactprob.numbers.outcomes import exact
+
+
+def outcome_seconds(kinds: set[type]) -> float:
+    """Estimate the seconds to make one outcome from numbers of these types, and to sort it."""
+    if kinds == {int}:
+        return 3 * STEP
+    return 5 * NUMBER if kinds <= {int, Fraction} else 15 * TERM
 
 
 class _Axis(NamedTuple):
@@ -31,6 +39,7 @@ class Lattice:
     def __init__(self, lists: Sequence[Sequence[Any]], repeats: int = 1) -> None:
         self.exponents = [[0] * len(outcomes) for outcomes in lists]
         self._axes: list[_Axis] = []
+        self.outcome_seconds = outcome_seconds({type(x) for outcomes in lists for x in outcomes})
         base = 1
         for unit, amounts in _by_unit(lists).items():
             scale = math.lcm(*{x.denominator for row in amounts for x in row})

@@ -6,14 +6,12 @@ from typing import Any
 
 import sympy
 
-from exactprob import limits
 from exactprob.distribution.chances import Chances, Weights
 from exactprob.distribution.combining import mixture, paired
 from exactprob.distribution.lattice import Lattice
 from exactprob.distribution.rings import Part, Ring
 from exactprob.errors import ParameterError
 from exactprob.kernels import dice
-from exactprob.kernels.generating import Weight
 from exactprob.numbers.outcomes import as_number, exact
 from exactprob.numbers.reading import sign_of
 
@@ -33,11 +31,13 @@ def _numbers(chances: Chances) -> Chances:
     return chances.renamed([exact(outcome, _JOB) for outcome in chances.outcomes])
 
 
-def _read_off(
-    ring: Ring, lattice: Lattice, terms: dict[int, Weight], denominator: Weight
-) -> Chances:
+def _carried_out(ring: Ring, lattice: Lattice, plan: dice.Plan, copies: float = 1) -> Chances:
+    """Run the plan, if so many ``copies`` of it are in reach."""
+    seconds = plan.seconds + plan.outcomes * lattice.outcome_seconds
+    ring.require(copies * plan.outcomes, plan.size, copies * seconds, "the sum")
+    terms = plan.run()
     weights = dict(zip(lattice.outcomes(terms), terms.values(), strict=True))
-    return ring.chances(weights, denominator)
+    return ring.chances(weights, sum(terms.values()))
 
 
 def added(first: Chances, second: Chances) -> Chances:
@@ -52,8 +52,7 @@ def added(first: Chances, second: Chances) -> Chances:
     left, right = ring.parts
     lattice = Lattice([left.outcomes, right.outcomes])
     plan = dice.pair(*map(dice.Die, lattice.exponents, [left.weights, right.weights]))
-    ring.require(plan.outcomes, plan.size, plan.seconds, "the sum")
-    return _read_off(ring, lattice, plan.run(), left.denominator * right.denominator)
+    return _carried_out(ring, lattice, plan)
 
 
 def multiplied(first: Chances, second: Chances) -> Chances:
@@ -73,8 +72,7 @@ def repeated(chances: Chances, counts: Chances) -> Chances:
     (exponents,) = lattice.exponents
     die = dice.Die(exponents[: len(faces.outcomes)], faces.weights)
     plan = dice.powers(die, dice.Die(rolls.outcomes, rolls.weights), exponents[-1])
-    ring.require(plan.outcomes, plan.size, plan.seconds, "the sum")
-    return _read_off(ring, lattice, plan.run(), faces.denominator**most * rolls.denominator)
+    return _carried_out(ring, lattice, plan)
 
 
 def of_highest(chances: Chances, counts: Chances, kept: int) -> Chances:
@@ -87,15 +85,14 @@ def of_lowest(chances: Chances, counts: Chances, kept: int) -> Chances:
     chances = _numbers(chances)
     ring = Ring([chances])
     faces = _rising(ring.parts[0])
+    copies = sum(counts.outcomes) / max(counts.outcomes[-1], 1)
 
     def lowest(count: int) -> Chances:
         if kept == 0 or kept >= count or len(faces.outcomes) == 1:
             return repeated(chances, certain(min(kept, count)))
         lattice = Lattice([faces.outcomes], kept)
         plan = dice.first_of(dice.Die(lattice.exponents[0], faces.weights), count, kept)
-        copies = limits.capped(sum(counts.outcomes)) / limits.capped(counts.outcomes[-1])
-        ring.require(copies * plan.outcomes, plan.size, copies * plan.seconds, "the sum")
-        return _read_off(ring, lattice, plan.run(), faces.denominator**count)
+        return _carried_out(ring, lattice, plan, copies)
 
     # The largest count goes first, so that a refusal comes at once.
     parts = [lowest(count) for count in reversed(counts.outcomes)]

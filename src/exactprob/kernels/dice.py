@@ -74,40 +74,54 @@ def powers(die: Die, counts: Die, blank: int) -> Plan:
 
     Each sum is filled up to the highest count with dice that always show ``blank``.
     """
-    most = counts.faces[-1]
+    most, sums = counts.faces[-1], len(counts.faces)
     highest = most * max(blank, *die.faces)
-    outcomes = min(
-        most_sums([*die.faces, blank], most), len(counts.faces) * most_sums(die.faces, most)
-    )
+    outcomes = min(most_sums([*die.faces, blank], most), sums * most_sums(die.faces, most))
     size = size_of([(die.weights, most), (counts.weights, 1)])
-    if is_dense := _is_dense(die, highest, outcomes):
-        seconds = _dense_product(highest, size) * math.log2(2 * len(counts.faces))
+    ring: Dense | Sparse
+    if _is_dense(die, highest, outcomes):
+        ring, method = Dense(), _by_halves
+        seconds = _dense_product(highest, size) * math.log2(2 * sums)
     else:
-        # FLINT finds each term of a power from those before it, with one pass over the die.
-        passes = outcomes * size.terms * _terms(die) * len(counts.faces)
-        seconds = passes * (_TERM_SECONDS + 4 * BIT * size.term_bits)
-    ring = Dense() if is_dense else Sparse(die.weights[0])
+        # Either way, each term that is found takes one pass over the die.
+        stepwise = capped(most) * most_sums([*die.faces, blank], most - 1)
+        terms = min(stepwise, outcomes * sums)
+        ring, method = Sparse(die.weights[0]), _die_by_die if terms == stepwise else _each_alone
+        seconds = terms * size.terms * _terms(die) * (_TERM_SECONDS + 4 * BIT * size.term_bits)
 
     def run() -> dict[int, Weight]:
         rolled, idle = ring.polynomial(*die), ring.polynomial([blank], [sum(die.weights)])
         weights = [ring.polynomial([0], [weight]) for weight in counts.weights]
-
-        def mixed(low: int, high: int) -> Any:
-            """Return the sum over these counts, less the dice that all of them roll or leave."""
-            if low == high:
-                return weights[low]
-            middle = (low + high) // 2 + 1
-            fewer = mixed(low, middle - 1) * idle ** (counts.faces[high] - counts.faces[middle - 1])
-            return fewer + mixed(middle, high) * rolled ** (
-                counts.faces[middle] - counts.faces[low]
-            )
-
-        if is_dense:
-            return ring.terms(mixed(0, len(weights) - 1) * rolled ** counts.faces[0])
-        parts = zip(counts.faces, weights, strict=True)
-        return ring.terms(sum(rolled**n * (idle ** (most - n) * weight) for n, weight in parts))
+        return ring.terms(method(rolled, idle, list(zip(counts.faces, weights, strict=True))))
 
     return Plan(outcomes, size, seconds, run)
+
+
+# Three ways to the sum of weight * rolled**n * idle**(most - n) over the pairs (n, weight).
+def _by_halves(rolled: Any, idle: Any, pairs: list[tuple[int, Any]]) -> Any:
+    """Few products, of equal lengths, as the FFT likes them."""
+    if len(pairs) == 1:
+        return rolled ** pairs[0][0] * pairs[0][1]
+    fewer, more = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+    shared = more[0][0]
+    beyond = _by_halves(rolled, idle, [(n - shared, weight) for n, weight in more])
+    filled = _by_halves(rolled, idle, fewer) * idle ** (more[-1][0] - fewer[-1][0])
+    return filled + beyond * rolled**shared
+
+
+def _each_alone(rolled: Any, idle: Any, pairs: list[tuple[int, Any]]) -> Any:
+    """FLINT finds each term of a sparse power from those before it."""
+    return sum(rolled**n * (idle ** (pairs[-1][0] - n) * weight) for n, weight in pairs)
+
+
+def _die_by_die(rolled: Any, idle: Any, pairs: list[tuple[int, Any]]) -> Any:
+    """Horner's rule, which is quicker where the last die makes most of the terms."""
+    weights, (most, total) = dict(pairs), pairs[-1]
+    for n in reversed(range(most)):
+        total = total * rolled
+        if n in weights:
+            total = total + idle ** (most - n) * weights[n]
+    return total
 
 
 def first_of(die: Die, count: int, kept: int) -> Plan:

@@ -4,7 +4,8 @@ Why a right sampler fails with a chance of at most alpha: the outcomes are put i
 samples are looked at. The count in any cell, or in any run of cells from one end, is then exactly
 binomial, and has an exact p-value. Of m such p-values, each is under alpha / m with a chance of at
 most alpha / m, so one or more are with a chance of at most alpha, however they depend on each
-other. To work out only the most suspicious of them can lose a failure, but never make one.
+other. A law has up to three more p-values among the m, for single samples. To work out only
+the most suspicious of them can lose a failure, but never make one.
 """
 
 import math
@@ -60,7 +61,7 @@ class SampleReport(Summary):
 
     def _tables(self) -> list[Table]:
         rows: list[list[Cell]] = [
-            [name, f"{seen:,}", _expected(expected), Decimal(f"{p_value:.3g}")]
+            [name, f"{seen:,}", _expected(expected), Decimal(_shown(p_value))]
             for name, seen, expected, p_value in self._misfits
         ]
         return [Table(["outcomes", "seen", "expected", "p-value"], rows)] if rows else []
@@ -96,7 +97,7 @@ def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> Sa
     passed = p_value >= level
     summary = (
         f"{'PASSED' if passed else 'FAILED'}: the {tally.size:,} samples {verdict}\n"
-        f"p-value {p_value:.3g} against alpha {level:g}"
+        f"p-value {_shown(p_value)} against alpha {level:g}"
     )
     misfits = _apart([finding for finding in findings if finding.p_value < level])
     rows = tuple((x.name, x.seen, x.chance * tally.size, x.p_value) for x in misfits)
@@ -168,5 +169,12 @@ def _apart(findings: list[Finding]) -> Iterator[Finding]:
             yield finding
 
 
+def _shown(p_value: float) -> str:
+    """Write a p-value, which is a bound. Floats hold too few digits of a smaller one."""
+    return f"{max(p_value, 1e-305):.3g}" if p_value else "0"
+
+
 def _expected(count: float) -> Cell:
-    return f"{count:,.1f}" if count >= 10 else Decimal(f"{count:.3g}")
+    if 10 <= count < 1e15:
+        return f"{count:,.1f}"
+    return Decimal(f"{count:.{3 if count < 10 else 15}g}")
