@@ -145,12 +145,14 @@ def pig(goal: int = 100) -> Iterator[list[str]]:
         roll = dict.fromkeys([*rolls, (1 - player, theirs, mine, 0)], sixth)
         return {"roll": roll, "hold": {(1 - player, theirs, mine + turn, 0): 1}}
 
-    game = Game((0, 0, 0, 0), choices, lambda end: end[0] == 0, minimize=lambda state: state[0])
-    yield ["game", "`evalf(10)`", "time", "memory of the process afterwards"]
+    def digits() -> tuple[sympy.Expr, float]:
+        game = Game((0, 0, 0, 0), choices, lambda end: end[0] == 0, minimize=lambda state: state[0])
+        return game.evalf(10), psutil.Process().memory_info().rss / 1e9
+
+    yield ["game", "`evalf(10)`", "time", "memory of the process"]
     with set_limits(seconds=900, memory=4e9, states=2e6):
-        seconds, digits = best(partial(game.evalf, 10))
-    memory = psutil.Process().memory_info().rss / 1e9
-    yield [f"Pig to {goal}", str(digits), shown(seconds), f"{memory:.1f} GB"]
+        seconds, (value, memory) = best(digits)
+    yield [f"Pig to {goal}", str(value), shown(seconds), f"{memory:.1f} GB"]
 
 
 def chains() -> Iterator[list[str]]:

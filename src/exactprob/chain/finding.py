@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
+from itertools import compress, starmap
 from typing import Any, TypeAlias
 
 import sympy
@@ -25,12 +26,15 @@ Exact: TypeAlias = fmpq | sympy.Expr
 Moves: TypeAlias = tuple[tuple[int, ...], tuple[Exact, ...]]
 """The numbers of the next states, which may repeat, and their chances, none of them 0."""
 
-_STATES_BETWEEN_CHECKS = 256
-_SECONDS_BETWEEN_WEIGHINGS = 0.02
+_PLAIN = frozenset({int, str, bool, type(None)})
+_SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
 _ROOM_TO_SOLVE = 1.5  # Times what the states take.
-_MOST_KEPT_ROWS = 50_000
+# Rows are known again by their values, or sooner by holding the very same objects. Where rows keep
+# differing, plain Fractions are just read.
+_MOST_KEPT_ROWS = 2000
+_MOST_SAME_ROWS = 500
 
 
 def expression_of(value: Exact) -> sympy.Expr:
@@ -56,11 +60,14 @@ class _Numbers(dict[Any, int]):
         self.states = list(states)
         super().__init__(zip(self.states, range(len(self.states)), strict=True))
 
-    def __missing__(self, given: Any) -> int:
-        state, count = plain(given), len(self.states)
-        number = self.setdefault(state, count)
-        if number == count:
-            self.states.append(state)
+    def __missing__(self, state: Any) -> int:
+        kind = type(state)
+        if kind not in _PLAIN and not (kind is tuple and _PLAIN.issuperset(map(type, state))):
+            state = plain(state)
+            if state in self:
+                return self[state]
+        number = self[state] = len(self.states)
+        self.states.append(state)
         return number
 
 
@@ -73,6 +80,8 @@ class Finder:
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""
 
+        self._number_of = self.numbers.__getitem__
+        self._same_rows: dict[tuple[int, ...], tuple[tuple[Exact, ...], object]] = {}
         self._chances: dict[object, Exact] = {}
         self._rows: dict[object, tuple[Exact, ...]] = {}
 
@@ -84,63 +93,73 @@ class Finder:
         depth: int | None = None,
     ) -> list[int]:
         """Return the states met in so many steps, nearest first. ``mend`` is for too many."""
-        met, most = list(starts), limits.current().states
-        seen, done, moves, scales = set(met), 0, 0, _Scales()
-        layers, layer_end = 0, len(met)
-        with Progress("finding the states", "states", None, timed=True) as progress:
-            while done < len(met) and layers != depth:
-                batch = met[done : min(layer_end, done + _STATES_BETWEEN_CHECKS)]
-                for number in batch:
-                    following = successors(number)
-                    moves += len(following)
-                    for other in following:
-                        if other not in seen:
-                            seen.add(other)
-                            met.append(other)
-                    if len(met) > most:
-                        raise TooLargeError(
-                            f"there are more than {most:,.0f} states, such as "
-                            f"{brief(self.states[met[-1]])}; merge states that are alike, {mend}"
-                            "or raise the limit with set_limits(states=...)"
-                        )
-                done += len(batch)
+        met, most, clock = list(starts), limits.current().states, time.monotonic
+        seen, moves, layers, layer_end = set(met), 0, 0, 0
+        with _Watch() as watch:
+            for done, number in enumerate(met):
                 if done == layer_end:
+                    if layers == depth:
+                        break
                     layers, layer_end = layers + 1, len(met)
-                scales.weigh(_BYTES_PER_STATE * len(met) + _BYTES_PER_MOVE * moves, progress, done)
-            scales.weigh(0, progress, done, always=True)
+                for other in successors(number):
+                    moves += 1
+                    if other not in seen:
+                        seen.add(other)
+                        met.append(other)
+                if len(met) > most:
+                    raise TooLargeError(
+                        f"there are more than {most:,.0f} states, such as "
+                        f"{brief(self.states[met[-1]])}; merge states that are alike, {mend}"
+                        "or raise the limit with set_limits(states=...)"
+                    )
+                if clock() > watch.next_look:
+                    watch.look(done, _BYTES_PER_STATE * len(met) + _BYTES_PER_MOVE * moves)
         return met
 
     def moves(self, returned: Any) -> Moves:
         """Read what Distribution takes."""
-        states: Any
-        given: Iterable[Any]
-        if type(returned) is dict:
-            states, given = returned, returned.values()
-            key: object = _row_key(given)
-        elif isinstance(returned, Distribution) and (weighed := weights_of(returned)):
-            states, weights, whole = weighed
-            key = whole, *weights, None
-            if key not in self._rows:
-                self._rows[key] = tuple(fmpq(weight, whole) for weight in weights)
+        states = returned
+        if type(returned) is not dict:
+            states, chances = self._read_other(returned)
+        elif known := self._same_rows.get(tuple(map(id, returned.values()))):
+            chances = known[0]
         else:
-            pairs = list(pairs_of(returned, "the result"))
-            states, given = [state for state, _ in pairs], [chance for _, chance in pairs]
-            key = _row_key(given)
+            states, chances = self._read(returned, tuple(returned.values()))
         try:
-            chances = self._rows.get(key)
+            return tuple(map(self._number_of, states)), chances
+        except TypeError:  # An array may be one number; a list gets its message.
+            return tuple(self.numbers[plain(state)] for state in states), chances
+
+    def _read_other(self, returned: Any) -> tuple[Iterable[Any], tuple[Exact, ...]]:
+        if isinstance(returned, Distribution) and (weighed := weights_of(returned)):
+            states, weights, whole = weighed
+            if (key := (whole, weights)) not in self._rows:
+                self._rows[key] = tuple(fmpq(weight, whole) for weight in weights)
+            return states, self._rows[key]
+        pairs = list(pairs_of(returned, "the result"))
+        return self._read([state for state, _ in pairs], tuple([chance for _, chance in pairs]))
+
+    def _read(
+        self, states: Iterable[Any], given: tuple[Any, ...]
+    ) -> tuple[Iterable[Any], tuple[Exact, ...]]:
+        """Return the possible moves. Rows that have been seen are not read again."""
+        if len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
+            return states, sound
+        # Quick to hash, and True is not 1, nor 0.1 its binary value.
+        key = tuple([c.as_integer_ratio() if type(c) is Fraction else (type(c), c) for c in given])
+        try:
+            chances, is_hashable = self._rows.get(key), True
         except TypeError:
-            key = chances = None
+            chances, is_hashable = None, False
         if chances is None:
             chances = self._read_row(states, given)
             if not all(chances):
-                states = [state for state, chance in zip(states, chances, strict=True) if chance]
-                chances = tuple(filter(None, chances))
-            elif key is not None and len(self._rows) < _MOST_KEPT_ROWS:
+                return list(compress(states, chances)), tuple(filter(None, chances))
+            if is_hashable:
                 self._rows[key] = chances
-        try:
-            return tuple(map(self.numbers.__getitem__, states)), chances
-        except TypeError:  # An array may be one number; a list gets its message.
-            return tuple(self.numbers[plain(state)] for state in states), chances
+        elif len(self._same_rows) < _MOST_SAME_ROWS:
+            self._same_rows[tuple(map(id, given))] = chances, given  # Which keeps those ids in use.
+        return states, chances
 
     def _read_row(self, states: Iterable[Any], given: Iterable[Any]) -> tuple[Exact, ...]:
         chances = tuple(map(self._read_chance, given, states))
@@ -181,29 +200,35 @@ class Finder:
         return exact
 
 
-def _row_key(chances: Iterable[Any]) -> tuple[object, ...]:
-    """Return a key that is quick to hash, and in which True is not 1, nor 0.1 its binary value."""
-    return tuple([c.as_integer_ratio() if type(c) is Fraction else (type(c), c) for c in chances])
+def _sound_fractions(given: tuple[Any, ...]) -> tuple[fmpq, ...] | None:
+    """Return a row of Fractions if nothing is wrong with it, sooner than it could be looked up."""
+    if type(given[0] if given else None) is not Fraction:
+        return None
+    try:
+        chances = tuple(starmap(fmpq, map(Fraction.as_integer_ratio, given)))
+    except (AttributeError, TypeError):
+        return None
+    return chances if sum(chances) == 1 and min(chances) > 0 else None
 
 
-class _Scales:
-    """Weighs the states by the process's growth, since they may hold anything and share it."""
+class _Watch(Progress):
+    """Minds time and memory. States may hold anything and share it, so the process is weighed."""
 
     def __init__(self) -> None:
-        self._next, self._counted = 0.0, 0
-        self._weighings, self._first = 0, 0
+        super().__init__("finding the states", "states", None, timed=True)
+        self.next_look, self._counted = 0.0, 0
+        self._first_size: int | None = None
 
-    def weigh(self, least: int, progress: Progress, done: int, *, always: bool = False) -> None:
-        now = time.monotonic()
-        if now < self._next and not always:
-            return
-        progress.advance(done - self._counted)
-        self._next, self._counted = now + _SECONDS_BETWEEN_WEIGHINGS, done
-        self._weighings += 1
-        if self._weighings > 1 and not always:  # A short search does not wait for the import.
+    def __enter__(self) -> "_Watch":
+        return self
+
+    def look(self, done: int, least_bytes: int) -> None:
+        self.advance(done - self._counted)
+        if self.next_look:  # A short search does not wait for the import.
             import psutil
 
-            used = psutil.Process().memory_info().rss
-            self._first = self._first or used
-            least = max(least, int(_ROOM_TO_SOLVE * (used - self._first)))
-        limits.require(limits.Cost(0, least), "the states")
+            size = psutil.Process().memory_info().rss
+            self._first_size = self._first_size or size
+            least_bytes = max(least_bytes, int(_ROOM_TO_SOLVE * (size - self._first_size)))
+        limits.require(limits.Cost(0, least_bytes), "the states")
+        self.next_look, self._counted = time.monotonic() + _SECONDS_BETWEEN_LOOKS, done

@@ -26,11 +26,11 @@ class Graph:
     """Results that chains with other starts can use. Each is stored whole, and not changed."""
 
     @cached_property
-    def parts(self) -> list[list[int]]:
+    def parts(self) -> list[Sequence[int]]:
         return strong_components(self.targets)
 
     @cached_property
-    def traps(self) -> list[list[int]]:
+    def traps(self) -> list[Sequence[int]]:
         """The sets of states that are no end, and to which the game always comes back."""
         return closed_parts(self.targets, self.parts)
 

@@ -76,14 +76,14 @@ class Reach:
     def _member_set(self) -> set[int]:
         return set(self.members)
 
-    def _within(self, parts: list[list[int]]) -> list[list[int]]:
+    def _within(self, parts: list[Sequence[int]]) -> list[Sequence[int]]:
         if len(self.members) == len(self.graph.states):
             return parts
         inside = (list(filter(self._member_set.__contains__, part)) for part in parts)
         return list(filter(None, inside))
 
     @cached_property
-    def traps(self) -> list[list[int]]:
+    def traps(self) -> list[Sequence[int]]:
         return self._within(self.graph.traps)
 
     @cached_property
@@ -192,9 +192,9 @@ class Reach:
             system, wanted, self._parts(targets) if is_cut else self._within(self.graph.parts)
         )
 
-    def _parts(self, targets: list[tuple[int, ...]]) -> list[list[int]]:
+    def _parts(self, targets: list[tuple[int, ...]]) -> list[Sequence[int]]:
         """Return the strong parts, with the states that have lost their moves set apart."""
-        stopped = [[number] for number in self.members if not targets[number]]
+        stopped: list[Sequence[int]] = [(number,) for number in self.members if not targets[number]]
         rest = ([i for i in part if targets[i]] for part in self._within(self.graph.parts))
         return stopped + [part for part in rest if part]
 
@@ -218,7 +218,7 @@ class Reach:
         visits = _solve(flows, wanted, parts[::-1])
         return [sum((visits[number] for number in place), algebra.zero) for place in places]
 
-    def shares(self, algebra: Algebra, trap: list[int]) -> list[Any]:
+    def shares(self, algebra: Algebra, trap: Sequence[int]) -> list[Any]:
         """Return the long-run share of each of a trap's states, once the game is in it."""
         last = self.graph.kept.get(("shares", trap[0]))
         if last is None or last[0] is not algebra:

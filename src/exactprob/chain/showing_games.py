@@ -73,7 +73,7 @@ def _first_table(play: Play) -> Table:
     """Return the moves from the start, for a game that is not solved yet."""
     finder = Finder([play.choices.start])
     rows: list[list[Cell]] = []
-    actions, options = play.choices.options(finder, 0)
+    actions, options, _ = play.choices.options(finder, 0)
     for action, (_, targets, chances) in islice(
         zip(actions, options, strict=True), showing.SHOWN_MOVES
     ):

@@ -35,7 +35,7 @@ class Arena:
     successors: list[tuple[int, ...]]
 
     @cached_property
-    def parts(self) -> list[list[int]]:
+    def parts(self) -> list[Sequence[int]]:
         return strong_components(self.successors)
 
 

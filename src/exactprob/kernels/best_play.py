@@ -10,6 +10,7 @@ which is what rules out waiting for ever for a gain.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
+from operator import mul
 from typing import Any, NamedTuple
 
 from flint import arb, fmpq
@@ -43,7 +44,7 @@ def solve(arena: Arena) -> Values:
     options, payoffs, signs = arena.options, arena.payoffs, arena.signs
     values = Values([_ZERO] * len(options), {}, {})
     finite, infinite = values.finite, values.infinite
-    held = checked = done = 0
+    held, checked, done, value_of = 0, 0, 0, finite.__getitem__
     with Pace("finding best play", len(options)) as pace:
         for members in arena.parts:
             number = members[0]
@@ -52,12 +53,11 @@ def solve(arena: Arena) -> Values:
             elif len(members) > 1 or infinite or number in arena.successors[number]:
                 _solve_part(arena, members, values)
             else:
-                totals = []
-                for total, targets, chances in options[number]:
-                    for other, chance in zip(targets, chances, strict=False):
-                        total = total + chance * finite[other]
-                    totals.append(total)
-                finite[number] = max(totals) if signs[number] > 0 else min(totals)
+                best, is_higher_better = None, signs[number] > 0
+                for reward, targets, chances in options[number]:
+                    total = sum(map(mul, chances, map(value_of, targets)), reward)
+                    if best is None or (total > best) is is_higher_better:
+                        finite[number] = best = total
             held, done = (
                 held + (finite[number].height_bits() + 100) * len(members),
                 done + len(members),

@@ -1,15 +1,17 @@
 """Strongly connected parts of a graph, without recursion."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 
-def strong_components(successors: Sequence[Collection[int]]) -> list[list[int]]:
+def strong_components(successors: Sequence[Sequence[int]]) -> list[Sequence[int]]:
     """Return the parts by Tarjan's method, each after all those that it leads to."""
     count = len(successors)
-    if all(min(later) >= node for node, later in enumerate(successors) if later):
-        return [[node] for node in reversed(range(count))]  # As a race numbers its states.
+    ranks = [node if later else count for node, later in enumerate(successors)]
+    rank_of = ranks.__getitem__
+    if all(min(map(rank_of, later)) >= node for node, later in enumerate(successors) if later):
+        return list(zip(sorted(range(count), key=rank_of, reverse=True)))  # As in a race.
     order, lowest = [-1] * count, [0] * count
-    parts: list[list[int]] = []
+    parts: list[Sequence[int]] = []
     open_nodes: list[int] = []
     for root in range(count):
         if order[root] >= 0:
@@ -33,19 +35,21 @@ def strong_components(successors: Sequence[Collection[int]]) -> list[list[int]]:
                     parent = path[-1][0]
                     lowest[parent] = min(lowest[parent], lowest[node])
                     continue
-                parts.append(open_nodes[order[node] :])
+                parts.append(tuple(open_nodes[order[node] :]))
                 del open_nodes[order[node] :]
                 for member in parts[-1]:
                     lowest[member] = count
     return parts
 
 
-def closed_parts(successors: Sequence[Collection[int]], parts: list[list[int]]) -> list[list[int]]:
+def closed_parts(
+    successors: Sequence[Sequence[int]], parts: list[Sequence[int]]
+) -> list[Sequence[int]]:
     """Return the strong parts that have moves, but none that leads out."""
     closed = []
     for part in parts:
         first = successors[part[0]]
-        if first and next(iter(first)) in part:
+        if first and first[-1] in part:
             inside = set(part)
             if all(inside.issuperset(successors[node]) for node in part):
                 closed.append(part)

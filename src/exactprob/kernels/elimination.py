@@ -5,6 +5,7 @@ same kind. The order keeps the joins few, and FLINT takes over once the rest is 
 """
 
 import heapq
+import sys
 from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
@@ -25,14 +26,14 @@ CONSTANT = -1
 
 # Fewer unknowns than this are quicker one by one, and so are sums of fewer terms.
 _SMALLEST_DENSE = 12
-_SHORTEST_SUM = 5
+SHORTEST_SUM = 5
 _BITS_BETWEEN_CHECKS = 20_000
 
 
 def dot(weights: Collection[Any], values: Iterable[Any], start: Any) -> Any:
     """Return ``start`` plus the sum of the products."""
     pairs = zip(weights, values, strict=False)
-    if len(weights) >= _SHORTEST_SUM and type(start) is fmpq:
+    if len(weights) >= SHORTEST_SUM and type(start) is fmpq:
         return weighted_sum([(start.p, start.q), *((a.p * x.p, a.q * x.q) for a, x in pairs)])
     for a, x in pairs:
         start = start + a * x
@@ -47,16 +48,18 @@ def require_room(bits: float) -> None:
     limits.require(limits.Cost(0, bits), "the exact numbers")  # A byte a bit, for scratch.
 
 
-def without_loop(i: int, row: Row) -> Row:
+def _without_loop(i: int, row: Row) -> Row:
     if i not in row:
         return row
-    scale = 1 / (1 - row.pop(i))
-    return {j: a * scale for j, a in row.items()}
+    leaving = 1 - row.pop(i)
+    return {j: a / leaving for j, a in row.items()}
 
 
 def solve(rows: dict[int, Row], wanted: Iterable[int], progress: Progress) -> dict[int, Any]:
     """Return at least the wanted unknowns. The rows are used up."""
-    eliminated, needed = _eliminate(rows, progress), set(wanted)
+    needed = set(wanted)
+    # An unknown that is removed last needs no other worked out.
+    eliminated = _eliminate(rows, needed if len(needed) == 1 else (), progress)
     values = _solve_dense(rows) if rows else {}
     progress.advance(len(rows))
     for i, row in eliminated:
@@ -74,32 +77,41 @@ def solve(rows: dict[int, Row], wanted: Iterable[int], progress: Progress) -> di
     return values
 
 
-def _eliminate(rows: dict[int, Row], progress: Progress) -> list[tuple[int, Row]]:
+def _eliminate(
+    rows: dict[int, Row], last: Collection[int], progress: Progress
+) -> list[tuple[int, Row]]:
     users: dict[int, set[int]] = {j: set() for j in (*rows, CONSTANT)}
     for i, row in rows.items():
         for j in row:
             users[j].add(i)
 
+    is_numeric = isinstance(next(iter(rows.values()))[CONSTANT], fmpq | arb)
+    # In symbols a path is best taken from its ends, where the gcds are cheap.
+    least_growth = 0 if is_numeric else -1
+
     def growth(i: int) -> int:
         """Return how many more moves there may be without it."""
+        if i in last:
+            return sys.maxsize
         loop = i in rows[i]
-        return max(0, (len(rows[i]) - 2 - loop) * (len(users[i]) - 1 - loop) - 1)
+        return max(least_growth, (len(rows[i]) - 2 - loop) * (len(users[i]) - 1 - loop) - 1)
 
     # Among equals, one that has not changed goes first: a path then halves, and numbers stay short.
     queue = sorted((growth(i), 0, i) for i in rows)
     changed: set[int] = set()
     eliminated: list[tuple[int, Row]] = []
-    is_numeric, held, checked = isinstance(rows[queue[0][2]][CONSTANT], fmpq | arb), 0, 0
-    counted = 0
+    held = checked = counted = 0
     while rows:
         fill, _, pivot = heapq.heappop(queue)
+        if pivot not in rows:
+            continue
         if pivot in changed:
             changed.remove(pivot)
             heapq.heappush(queue, (growth(pivot), len(eliminated), pivot))
             continue
         if is_numeric and len(rows) >= _SMALLEST_DENSE and fill > 2 * len(rows):
             break
-        row = without_loop(pivot, rows.pop(pivot))
+        row = _without_loop(pivot, rows.pop(pivot))
         eliminated.append((pivot, row))
         sources = users.pop(pivot)
         sources.discard(pivot)
@@ -118,6 +130,9 @@ def _eliminate(rows: dict[int, Row], progress: Progress) -> list[tuple[int, Row]
             users[j].discard(pivot)
             users[j] |= sources
         changed.update(sources, row)
+        # In symbols the order matters more than the time to keep it, so a fall is noted at once.
+        for i in () if is_numeric else sources.union(row) - {CONSTANT}:
+            heapq.heappush(queue, (growth(i), len(eliminated), i))
     progress.advance(len(eliminated) - counted)
     return eliminated
 

@@ -100,7 +100,8 @@ def _by_parts(system: System, wanted: Collection[int], parts: Parts) -> dict[int
     known: dict[int, Any] = {}
     last_uses: dict[int, float] = {}
     held = checked = done = 0
-    most = _BITS_BEFORE_DROPPING
+    most, zero = _BITS_BEFORE_DROPPING, constants[parts[0][0]] * 0
+    repeats: dict[tuple[int, int], Any] = {}
     with Pace("solving the chain", sum(map(len, parts))) as pace:
         for position, part in enumerate(parts):
             if len(part) > 1:
@@ -111,11 +112,17 @@ def _by_parts(system: System, wanted: Collection[int], parts: Parts) -> dict[int
                 known.update((i, values[i]) for i in needed)
                 held += sum(bits_of(known[i]) for i in needed)
             else:
-                (i,) = part
-                if i in targets[i]:
-                    value = elimination.without_loop(i, _row(system, i, known))[CONSTANT]
+                i = part[0]
+                row, value = targets[i], constants[i]
+                known[i] = zero
+                if len(row) >= elimination.SHORTEST_SUM:
+                    value = dot(weights[i], map(known.__getitem__, row), value)
                 else:
-                    value = dot(weights[i], map(known.__getitem__, targets[i]), constants[i])
+                    for j, a in zip(row, weights[i]):  # noqa: B905  # strict= is slow.
+                        if j != i:
+                            value = value + a * known[j]
+                if i in row:
+                    value = value * _returns(i, row, weights[i], repeats)
                 known[i], held, done = value, held + bits_of(value) + 100, done + 1
             if held > checked + _BITS_BETWEEN_CHECKS:
                 if held > most:
@@ -127,6 +134,16 @@ def _by_parts(system: System, wanted: Collection[int], parts: Parts) -> dict[int
                 checked, done = held, 0
         pace.advance(done)
     return {i: known[i] for i in wanted}
+
+
+def _returns(i: int, row: Sequence[int], weights: Sequence[Any], known: dict[Any, Any]) -> Any:
+    """Return the expected stays in a state that may stay put. Equal rows share the result."""
+    if row.count(i) > 1:
+        return 1 / (1 - sum(a for j, a in zip(row, weights, strict=True) if j == i))
+    key = id(weights), row.index(i)
+    if key not in known:
+        known[key] = 1 / (1 - weights[key[1]])
+    return known[key]
 
 
 def _last_uses(

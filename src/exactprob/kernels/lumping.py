@@ -31,7 +31,7 @@ def lumped(
     fingerprint = _Fingerprints(constants[members[0]].numerator.context().nvars())
     rows = {i: list(map(fingerprint, weights[i])) for i in members}
     marks, count = {i: fingerprint(constants[i]) for i in members}, 0
-    for _ in range(math.isqrt(len(members)) + _SPARE_ROUNDS):
+    for done in range(math.isqrt(len(members)) + _SPARE_ROUNDS):
         mark_of = marks.__getitem__
         marks = {
             i: hash((marks[i], sum(map(mul, row, map(mark_of, targets[i]))) % _PRIME)) ** 2 % _PRIME
@@ -42,6 +42,8 @@ def lumped(
             return None
         if count == before:
             break
+        if done == _SPARE_ROUNDS and count <= 2 * done + 4:  # Two more in each round: a path.
+            return None
     else:
         return None
     numbers: dict[int, int] = {}

@@ -9,7 +9,19 @@ except ImportError as error:
 
 from exactprob.plot.checks import report, simulation
 from exactprob.plot.curves import distribution, probability
+from exactprob.plot.diagrams import chain
 from exactprob.plot.explorer import explore
 from exactprob.plot.grids import board, scores
+from exactprob.plot.policies import policy
 
-__all__ = ["board", "distribution", "explore", "probability", "report", "scores", "simulation"]
+__all__ = [
+    "board",
+    "chain",
+    "distribution",
+    "explore",
+    "policy",
+    "probability",
+    "report",
+    "scores",
+    "simulation",
+]

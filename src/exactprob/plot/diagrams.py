@@ -1,0 +1,164 @@
+"""A chain as a state diagram."""
+
+import math
+from textwrap import shorten
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse, FancyArrowPatch
+
+from exactprob import limits
+from exactprob.chain.model import Chain, course_of
+from exactprob.chain.showing import moves_from, name_of
+from exactprob.errors import MissingExtraError, TooLargeError
+from exactprob.plot import style
+from exactprob.rendering.text import decimal, text
+
+_MOST_STATES = 30
+_LONGEST_CHANCE = 12
+# In the layout's units, in which the nearest two states are 1 apart.
+_RADIUS, _LETTER, _MARGIN, _INCHES = 0.2, 0.036, 0.75, 1.15
+_BEND, _LOOP = 0.22, 0.5
+_LARGEST_FIGURE = 11.0
+_FONT_POINTS = 10
+
+
+def chain(chain: Chain, *, ax: Axes | None = None) -> Axes:
+    """Draw a chain's states, with an arrow and its chance for each move.
+
+    The start is blue, and an end has a double ring. More than 30 states raise TooLargeError.
+
+    >>> weather = Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], "dry", states=["dry", "wet"])
+    >>> sorted(label.get_text() for label in chain(weather).texts)
+    ['1/10', '1/2', '1/2', '9/10', 'dry', 'wet']
+    """
+    style.require_kind(chain, Chain, "a Chain")
+    moves = _moves(chain)
+    places = _layout(moves)
+    xs, ys = [z.real for z in places.values()], [z.imag for z in places.values()]
+    width, height = (max(axis) - min(axis) + 2 * _MARGIN for axis in (xs, ys))
+    inches = min(_INCHES, _LARGEST_FIGURE / max(width, height))
+    ax = style.labelled_axes(ax, "", "", (width * inches, height * inches))
+    ax.set(xlim=(min(xs) - _MARGIN, max(xs) + _MARGIN), ylim=(min(ys) - _MARGIN, max(ys) + _MARGIN))
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    unit = min(ax.bbox.width / width, ax.bbox.height / height) / ax.figure.dpi
+    look: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
+    look["fontsize"] = _FONT_POINTS * min(1, 1.15 * unit / _INCHES)
+    start = course_of(chain).start
+    rings = {s: _ring(ax, s, places[s], s in start, not moves[s], look) for s in moves}
+    for state, row in moves.items():
+        for other, chance in row.items():
+            ends = places[state], places[other]
+            if other == state:
+                at = _loop(ax, places[state], _free_side(state, moves, places), rings[state])
+            else:
+                is_bent = state in moves[other] or _is_blocked(*ends, places)
+                at = _arrow(ax, *ends, _BEND if is_bent else 0, rings[state], rings[other])
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+            ax.text(at.real, at.imag, _chance_text(chance), bbox=box, zorder=3, **look)
+    return ax
+
+
+def _moves(chain: Chain) -> dict[Any, dict[Any, Any]]:
+    refusal = f"a diagram of more than {_MOST_STATES} states cannot be read; draw a smaller chain"
+    try:
+        with limits.using(limits.current()._replace(states=_MOST_STATES)):
+            states, graph = chain.states, course_of(chain).reach.graph
+    except TooLargeError:
+        raise TooLargeError(refusal) from None
+    if len(states) > _MOST_STATES:
+        raise TooLargeError(refusal)
+    return {state: moves_from(graph, graph.numbers[state]) for state in states}
+
+
+def _layout(moves: dict[Any, dict[Any, Any]]) -> dict[Any, complex]:
+    """Return each state's place, with the longest extent along x and the start to the left."""
+    try:
+        import networkx
+    except ImportError as error:
+        raise MissingExtraError("networkx", "plot") from error
+    numbers = {state: number for number, state in enumerate(moves)}
+    graph = networkx.empty_graph(len(moves))
+    graph.add_edges_from((numbers[s], numbers[t]) for s in moves for t in moves[s] if s != t)
+    is_crowded = networkx.density(graph) > 0.75 or not networkx.is_connected(graph)
+    found = (networkx.circular_layout if is_crowded else networkx.kamada_kawai_layout)(graph)
+    points = [complex(*found[number]) for number in range(len(moves))]
+    gaps = [a - b for i, a in enumerate(points) for b in points[:i]]
+    nearest = min(map(abs, gaps), default=1)
+    axis = sum(gap * gap for gap in gaps) ** 0.5 if gaps and not is_crowded else 1
+    scale = (axis / abs(axis) if axis else 1) * nearest / (1.6 if is_crowded else 1)
+    points = [point / scale for point in points]
+    side = -1 if points[0].real > points[-1].real else 1
+    return dict(zip(moves, (side * point for point in points), strict=True))
+
+
+def _ring(ax: Axes, state: Any, at: complex, is_start: bool, is_end: bool, look: Any) -> Ellipse:
+    name = name_of(state)
+    half = max(_RADIUS, _LETTER * len(name) + 0.05)
+    colour = style.SKY if is_start else "#F2F2F2"
+    for inset in (0.06, 0) if is_end else (0,):
+        size = 2 * half - inset, 2 * _RADIUS - inset
+        ring = Ellipse(
+            (at.real, at.imag), *size, facecolor=colour, edgecolor="black", zorder=2 + inset
+        )
+        ax.add_patch(ring)
+    ax.text(at.real, at.imag, name, zorder=4, **look)
+    return ring
+
+
+def _arrow(ax: Axes, start: complex, end: complex, bend: float, *rings: Ellipse) -> complex:
+    """Draw an arrow between two rings, and return the place for its label."""
+    ax.add_patch(
+        FancyArrowPatch(
+            (start.real, start.imag),
+            (end.real, end.imag),
+            connectionstyle=f"arc3,rad={bend}",
+            arrowstyle="-|>",
+            mutation_scale=11,
+            color="#555555",
+            linewidth=0.9,
+            shrinkA=0,
+            shrinkB=0,
+            patchA=rings[0],
+            patchB=rings[1],
+        )
+    )
+    # Off the middle where it is long, since two long arrows may cross there.
+    t = 0.45 if abs(end - start) < 1.7 else 0.33
+    control = (start + end) / 2 - 1j * bend * (end - start)
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+
+
+def _loop(ax: Axes, at: complex, side: complex, ring: Ellipse) -> complex:
+    def rim(direction: complex) -> complex:
+        return at + complex(ring.width * direction.real, ring.height * direction.imag) / 2
+
+    turn = complex(math.cos(_LOOP), math.sin(_LOOP))
+    start, end = rim(side / turn), rim(side * turn)
+    _arrow(ax, start, end, 0.5 / abs(end - start), ring, ring)
+    return rim(side) + 0.36 * side
+
+
+def _free_side(state: Any, moves: dict[Any, Any], places: dict[Any, complex]) -> complex:
+    """Return the direction that is furthest from a state's arrows."""
+    others = [s for s in moves if s != state and (s in moves[state] or state in moves[s])]
+    taken = [(places[s] - places[state]) / abs(places[s] - places[state]) for s in others]
+    sides = [1j ** (1 + eighth / 2) for eighth in range(8)]
+    return max(sides, key=lambda side: round(min((abs(side - z) for z in taken), default=0), 1))
+
+
+def _is_blocked(start: complex, end: complex, places: dict[Any, complex]) -> bool:
+    along = ((place - start) / (end - start) for place in places.values())
+    return any(0.1 < z.real < 0.9 and abs(z.imag * (end - start)) < 1.5 * _RADIUS for z in along)
+
+
+def _chance_text(chance: Any) -> str:
+    shown = text(chance).replace("**", "^").replace("*", " ")
+    if len(shown) <= _LONGEST_CHANCE:
+        return shown
+    return (
+        f"≈ {decimal(chance, 3)}"
+        if chance.is_Rational
+        else shorten(shown, 2 * _LONGEST_CHANCE, placeholder=" ...")
+    )
