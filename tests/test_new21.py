@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import brute_force
+import flint
 import pytest
 import sympy
 from brute_force import fraction, fractions, marginal
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactprob import New21, ParameterError
+from exactprob.kernels import new21
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,26 @@ def test_methods_agree_with_each_other_and_the_distribution(stop_at, max_draw, o
 def test_draws(stop_at, max_draw):
     expected = marginal(brute_force.new21_endings(stop_at, max_draw), lambda end: end[1])
     assert fractions(New21(0, stop_at, max_draw).draws()) == expected
+
+
+@pytest.mark.parametrize("max_draw", [2, 3, 10])
+@pytest.mark.parametrize("rounds", [0, 1, 5, 20, 63, 65, 70, 300])
+def test_the_ball_is_narrow_and_holds_the_answer(max_draw, rounds):
+    stop_at = max_draw * (rounds + 1) + 1
+    top, bottom = new21.probability(stop_at, stop_at, max_draw, "recurrence")
+    with flint.ctx.workprec(64):
+        ball = new21.enclosure(stop_at, stop_at, max_draw)
+    with flint.ctx.workprec(5000):
+        assert ball.contains(flint.arb(top) / bottom)
+    assert ball.rel_accuracy_bits() >= 60
+
+
+def test_the_limit_of_a_long_game_carries_its_error_bound(monkeypatch):
+    monkeypatch.setattr(new21, "working_bits", lambda: 4)  # The limit is then used far too early.
+    for stop_at, max_draw in [(13, 2), (20, 3), (70, 10)]:
+        top, bottom = new21.probability(stop_at, stop_at, max_draw, None)
+        with flint.ctx.workprec(500):
+            assert new21.enclosure(stop_at, stop_at, max_draw).contains(flint.arb(top) / bottom)
 
 
 def test_a_long_game_obeys_walds_identity():

@@ -1,5 +1,9 @@
 """New 21 in integers and balls, with n the limit, k the stopping score and w the largest draw.
 
+The chance u(i) that the total is ever i is the mean of the w values before it, since one of those
+totals and one particular draw lead to i. Every method solves that recurrence. At most i draws lead
+to i, so w**i u(i) is whole, and no gcd is needed until the end.
+
 Each kernel takes k >= 1 and w >= 2. Those with a limit take k <= n < k + w - 1.
 """
 
@@ -50,7 +54,10 @@ def _costs(stop_at: int, max_draw: int) -> dict[str, Cost]:
 
 
 def _last_visits(k: int, w: int) -> deque[fmpz]:
-    """Return w**i times the chance to pass through score i, for the last w scores below k."""
+    """Return w**i times the chance to pass through score i, for the last w scores below k.
+
+    Two means in a row share all terms but two, so w u(i + 1) = (w + 1) u(i) - u(i - w).
+    """
     visits = deque([fmpz(1)], maxlen=min(w, k))
     oldest_weight = fmpz(w) ** w if k > w else fmpz(0)
     following = fmpz(1)
@@ -64,6 +71,7 @@ def _last_visits(k: int, w: int) -> deque[fmpz]:
 
 
 def _by_recurrence(n: int, k: int, w: int) -> fmpz:
+    """Return w**k P. The last draw starts from one of those scores: count the draws that win."""
     visits = _last_visits(k, w)
     total = fmpz(0)
     for score, visit in enumerate(visits, k - len(visits)):
@@ -72,7 +80,11 @@ def _by_recurrence(n: int, k: int, w: int) -> fmpz:
 
 
 def _power_of_x(exponent: int, w: int) -> fmpz_poly:
-    """Return x**exponent modulo the characteristic polynomial of the recurrence."""
+    """Return x**exponent modulo the characteristic polynomial of the recurrence.
+
+    Read x as a shift along a solution, which that polynomial sends to 0. The remainder's
+    coefficients then give a far term from the first w.
+    """
     modulus = fmpz_poly([-(fmpz(w) ** (w - 1 - i)) for i in range(w)] + [1])
     power = fmpz_poly([1])
     for bit in f"{exponent:b}":
@@ -99,7 +111,9 @@ def _by_power(n: int, k: int, w: int) -> fmpz:
 def _by_sum(n: int, k: int, w: int, ring: Any = fmpz) -> Any:
     """Return w**k P, where w P = (n - k + 1) G(k - 1) - H(n - w - 1) + H(k - w - 2).
 
-    G is the running sum of the chances to pass through a score, and H that of G.
+    G is the running sum of the chances to pass through a score, and H that of G. G has
+    the generating function 1 / (1 - (1 + 1/w) x + x**(w + 1) / w), and expanding that in its last
+    term gives a sum with one term for every w + 1 scores.
     """
 
     def combine(m: int, coefficients: list[int]) -> Any:
@@ -147,7 +161,11 @@ def enclosure(n: int, k: int, w: int) -> arb:
 
 
 def final_scores(k: int, w: int) -> list[Ratio]:
-    """Return the chances of the final scores k, ..., k + w - 1."""
+    """Return the chances of the final scores k, ..., k + w - 1.
+
+    A final score is one draw from the totals in reach below k, so its chance is a tail sum of u.
+    Or read x**t as the score k + w - 1 - t: then taking the remainder plays the game.
+    """
     bits = capped(k) * math.log2(w)
     listing = Cost(
         capped(w) * (4 * NUMBER + multiplication(bits)), capped(w) * (4 * ENTRY_BYTES + bits / 2)
@@ -169,7 +187,7 @@ def final_scores(k: int, w: int) -> list[Ratio]:
 
 
 def draw_counts(k: int, w: int) -> Iterator[tuple[int, Ratio]]:
-    """Yield each number of draws with its chance."""
+    """Yield each number of draws with its chance: the fall in the chance to be still playing."""
     size = capped(k)
     rounds = size / capped(w) + 1
     work = size * (10 * NUMBER + rounds * (10 * STEP + multiplication(size) / 2))
@@ -177,7 +195,8 @@ def draw_counts(k: int, w: int) -> Iterator[tuple[int, Ratio]]:
         Cost(work, size * (4 * ENTRY_BYTES + size * math.log2(w) / 4)), "the distribution"
     )
     # The ways for d draws to stay below k number the sum of (-1)**j C(d, j) C(k - 1 - j w, d).
-    # Term j starts at d = j, and then follows from its value at d - 1.
+    # That is inclusion and exclusion over j draws that pass w. Term j starts at d = j,
+    # and then follows from its value at d - 1.
     terms, still_playing = [fmpz(1)], fmpz(1)
     for draws in range(1, k + 1):
         terms = [

@@ -1,4 +1,8 @@
-"""Sums and products in balanced trees, where large numbers meet only near the root."""
+"""Sums and products in balanced trees, where large numbers meet only near the root.
+
+FLINT multiplies in nearly linear time, so each level of a tree costs about one product of the full
+length. A running total would pass over the full length once for every term.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
@@ -38,7 +42,9 @@ def product(factors: Sequence[T]) -> T:
 def series(count: int, ratio: Callable[[Any], tuple[Any, Any]]) -> fmpz:
     """Return 1 + t(0) + t(0) t(1) + ..., with ``count`` ratios t, times all their denominators.
 
-    ``ratio(i)`` gives t(i) as a pair of polynomials in i.
+    ``ratio(i)`` gives t(i) as a pair of polynomials in i. This is binary splitting: a run of terms
+    is known by its product's numerator and denominator and its sum over that denominator, and the
+    second of two runs counts times the product of the first.
     """
 
     def run(indices: Iterable[Any]) -> tuple[Any, Any, Any]:
@@ -82,7 +88,11 @@ def homogeneous(coefficients: Sequence[Whole], x: Any, y: Any) -> Any:
 
 
 def over_power(numerator: Whole, base: int, exponent: int) -> Ratio:
-    """Return numerator / base**exponent in lowest terms, without a gcd of the full length."""
+    """Return numerator / base**exponent in lowest terms, without a gcd of the full length.
+
+    If a higher power of the base shares no more with the numerator, then each prime of the base is
+    used up in the numerator, and no power shares more.
+    """
     if not numerator:
         return 0, 1
     numerator, tried = fmpz(numerator), min(exponent, 32)
