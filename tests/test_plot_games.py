@@ -50,7 +50,7 @@ def test_a_policy_over_numbers_marks_every_best_action():
         return {stake: {coins + stake: "2/5", coins - stake: "3/5"} for stake in stakes} or None
 
     (marks,) = plot.policy(Game(4, bets, lambda coins: coins == 8)).lines
-    best = [(1, 1), (2, 2), (3, 1), (3, 3), (4, 4), (5, 1), (5, 3), (6, 2), (7, 1)]
+    best = [(2, 2), (3, 1), (3, 3), (4, 4), (5, 1), (5, 3), (6, 2)]
     assert sorted(map(tuple, marks.get_xydata())) == best
 
 

@@ -24,7 +24,7 @@ def python_names(module):
         if issubclass(value, Exception):
             yield f"{path}: {', '.join(parent.__name__ for parent in value.__bases__)}"
             continue
-        is_made_by_users = name not in ("Check", "Problem", "Report", "SimulationReport")
+        is_made_by_users = name not in ("Check", "Problem", "Conjecture", "Report", "SampleReport", "SimulationReport")
         yield path + (signature(value) if is_made_by_users else "")
         for member in sorted({*dir(value), *getattr(value, "__dataclass_fields__", ())}):
             found = getattr(value, member, None)

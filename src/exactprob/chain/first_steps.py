@@ -32,6 +32,7 @@ class Unknown(sympy.Symbol):
     """A letter with a state's name under it, such as ``h[(1, 0)]``. The name stays text."""
 
     __slots__ = ()
+    stands_after = True
 
     def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
         letter, _, state = self.name[:-1].partition("[")
@@ -90,8 +91,8 @@ def steps(
             yield step(unknown(number), value, opening + reason + _of(shown, members))
         opening = Words() if shown else opening
     shown = open_ if len(open_) <= _MOST_EQUATIONS else open_[:_FIRST_EQUATIONS]
-    reason = "Condition on the first move: the chance from any other state is the mean of those "
-    reason += "from the states that follow it" + _of(shown, open_)
+    reason = "From any other state, condition on the first move: multiply each move's chance by "
+    reason += "the chance to win after it, and add" + _of(shown, open_)
     for number in shown:
         moves = moves_from(graph, number).items()
         terms = (chance * unknown(graph.numbers[state]) for state, chance in moves)
