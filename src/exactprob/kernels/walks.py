@@ -16,11 +16,13 @@ from flint import fmpz, fmpz_mat, fmpz_poly
 
 from exactprob.kernels.trees import over_power
 from exactprob.limits import Cost, capped, gcd, multiplication
-from exactprob.limits.units import ENTRY_BYTES, STEP
+from exactprob.limits.units import BIT, ENTRY_BYTES, STEP
 from exactprob.numbers.ratios import Ratio, Whole, reduced
 
 T = TypeVar("T")
 Weights: TypeAlias = Mapping[int, int]
+
+_FRACTION_FREE = 15  # FLINT eliminates so many unknowns, and solves for more digit by digit.
 
 
 class Endings(NamedTuple):
@@ -120,6 +122,8 @@ def cost(up: int, down: int, width: int, total: Whole) -> Cost:
     powering = degree * 20 * STEP + (6 if unknowns else 3) * multiplication(2 * degree * bits)
     if not unknowns:
         return Cost(100 * STEP + powering, degree * (ENTRY_BYTES + 2 * bits))
-    solved_bits = bits * unknowns
-    solving = unknowns**3 * multiplication(solved_bits / 2) / 2 + (unknowns + 1) * gcd(solved_bits)
-    return Cost(200 * STEP + powering + solving, degree * (ENTRY_BYTES + 2 * bits + solved_bits))
+    solving = gcd(bits) + unknowns**2 * (bits**2 * BIT / 10 + unknowns * STEP / 10)
+    if unknowns <= _FRACTION_FREE:
+        solving = gcd(bits) + unknowns**3 * multiplication(unknowns * bits / 2) / 2
+    memory = degree * (unknowns + 2) * (ENTRY_BYTES + bits)
+    return Cost(200 * STEP + powering + solving, memory)

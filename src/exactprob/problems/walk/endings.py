@@ -51,8 +51,8 @@ def _chain_cost(track: Track) -> Cost:
     if track.has_rational_chances():
         steps = capped(width // min(map(abs, moves)))
         bits = min(states, steps) * sum(track.weights().values()).bit_length() / 2
-    else:  # A polynomial with a term for each state, and as many bits in each.
-        bits = states * (64 + states)
+    else:  # A polynomial with a term for each state, and a few bits for each in every term.
+        bits = 4 * states * (64 + states)
     each = 10 * STEP + limits.gcd(bits) / 4
     return Cost(states * (len(moves) * 2 * NUMBER + links * each), states * 4 * ENTRY_BYTES + bits)
 

@@ -84,7 +84,13 @@ def chance(track: Track, raised: Any = power) -> sympy.Expr:
 def worked_out_chance(track: Track) -> sympy.Expr:
     """Return the probability for numeric sizes, where it is not known to be rational."""
     formula = chance(track, plain_power)
-    return formula.doit() if track.has_two_barriers() else formula
+    return _within_reach(formula) if track.has_two_barriers() else formula
+
+
+def _within_reach(function: sympy.Expr) -> sympy.Expr:
+    with suppress(TooLargeError):
+        return function.doit()
+    return function
 
 
 def duration(track: Track) -> sympy.Expr:
@@ -105,10 +111,7 @@ def duration(track: Track) -> sympy.Expr:
 def worked_out_duration(track: Track) -> sympy.Expr:
     """Return it as a fraction if that is in reach, and else as a formula that gives digits."""
     formula = duration(track)
-    if isinstance(formula, RuinDuration | WalkDuration):
-        with suppress(TooLargeError):
-            return formula.doit()
-    return formula
+    return _within_reach(formula) if isinstance(formula, RuinDuration | WalkDuration) else formula
 
 
 def require_an_end(track: Track, job: str) -> None:

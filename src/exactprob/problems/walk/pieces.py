@@ -33,6 +33,11 @@ class Piecewise(sympy.Piecewise):
             raise PoleError(f"the leading term in {x} depends on another symbol")
         return leading
 
+    def _eval_rewrite_as_tractable(self, *pieces: Any, limitvar: Any = None, **hints: Any) -> Any:
+        if limitvar is not None and self.has(limitvar):
+            raise PoleError(f"the limit in {limitvar} depends on which case holds")
+        return self
+
 
 def _is_relation(part: sympy.Basic) -> bool:
     return isinstance(part, Relational)
