@@ -122,6 +122,15 @@ def test_faults_that_no_range_shows(generator):
         assert not verify_samples([*generator.beta(9, 9, 20), stray], stats.beta(9, 9))
 
 
+def test_a_chance_repeat_among_very_many_outcomes_is_no_fault(generator):
+    """Some pair of 20,000 samples is likely to be equal, though each given pair is not."""
+    samples = generator.geometric(1e-9, 20_000)
+    samples[0] = samples[1]
+    assert verify_samples(samples, stats.geom("1e-9"))
+    samples[:5] = samples[0]
+    assert worst(verify_samples(samples, stats.geom("1e-9"))) == str(samples[0])
+
+
 def test_narrow_floats_are_judged_as_rounded(generator):
     samples = generator.beta(0.1, 0.1, 50_000).astype(numpy.float32)
     assert verify_samples(samples, stats.beta(0.1, 0.1))
