@@ -80,7 +80,8 @@ def _left_out(chances: Chances, places: range) -> str:
         rest = sympy.Add(*(c for i, c in enumerate(chances.expressions()) if i not in places))
     chance = Decimal(decimal(rest, _LEFT_OUT_DIGITS))
     return Words(
-        f"This is the likeliest stretch of {len(chances.outcomes):,} outcomes. ",
+        f"These {len(places)} of the {len(chances.outcomes):,} outcomes ",
+        "are the likeliest stretch. ",
         "Those left out have a chance of ",
         Inline(chance.text, chance.tex()),
         " in all.",

@@ -44,7 +44,7 @@ class SampleReport(Summary):
     A failed one shows where the samples fit worst.
 
     >>> verify_samples([1, 2, 7], Distribution.uniform(range(1, 7)))
-    FAILED: the 3 samples hold an outcome that is impossible
+    FAILED: an impossible outcome in 3 samples
     p-value 0 against alpha 0.001
     outcomes  seen  expected  p-value
     7         1     0         0
@@ -76,7 +76,7 @@ def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> Sa
 
     >>> die = Distribution.uniform(range(1, 7))
     >>> verify_samples({1: 16500, 2: 16500, 3: 17500, 4: 16500, 5: 16500, 6: 16500}, die)
-    FAILED: the 100,000 samples do not fit
+    FAILED: a misfit in 100,000 samples
     p-value 1.97e-11 against alpha 0.001
     outcomes  seen    expected  p-value
     3         17,500  16,666.7  1.97e-11
@@ -88,15 +88,16 @@ def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> Sa
         raise ParameterError("the counts add up to more than 1e100; are they counts of samples?")
     try:
         findings = _findings(_cells(reference, tally), tally.size)
-        verdict = "fit" if findings[0].p_value >= level else "do not fit"
+        verdict = "no misfit" if findings[0].p_value >= level else "a misfit"
     except ImpossibleError as error:
         sample, seen = error.args
         findings = [Finding(0.0, source(sample), seen, 0.0, range(0))]
-        verdict = "hold an outcome that is impossible"
+        verdict = "an impossible outcome"
     p_value = findings[0].p_value
     passed = p_value >= level
+    noun = "sample" if tally.size == 1 else "samples"
     summary = (
-        f"{'PASSED' if passed else 'FAILED'}: the {tally.size:,} samples {verdict}\n"
+        f"{'PASSED' if passed else 'FAILED'}: {verdict} in {tally.size:,} {noun}\n"
         f"p-value {_shown(p_value)} against alpha {level:g}"
     )
     misfits = _apart([finding for finding in findings if finding.p_value < level])
