@@ -5,12 +5,16 @@ import sympy
 from exactprob import (
     BetaPrior,
     Board,
+    Chain,
     Distribution,
     Fermat,
+    Game,
     LonelyCards,
     Matching,
     New21,
+    Walk,
     Worksheet,
+    stats,
     verify,
     verify_simulation,
 )
@@ -52,6 +56,23 @@ def hostile(n, k, w):
     raise ValueError(" ".join(LABELS))
 
 
+def own_games():
+    ruin = Chain(2, lambda n: {n + 1: p, n - 1: 1 - p} if 0 < n < 4 else None)
+    stop_or_roll = Game(
+        0,
+        lambda n: {"stop": {-n - 1: 1}, "roll": {n + 1: "2/3", -1: "1/3"}} if 0 <= n < 4 else None,
+        lambda n: abs(n + 1),
+    )
+    return [
+        Walk({1: p, -1: 1 - p}, "i", low=0, high="N").derivation(),
+        ruin.problem(lambda n: n == 4).derivation(),
+        ruin,
+        stop_or_roll,
+        stats.binom(10, p),
+        Distribution.uniform(range(3)).table(),
+    ]
+
+
 EXPORTS = {
     **{
         repr(problem)[:60]: lambda p=problem: [p, p.derivation(), *map(p.formula, p.forms)]
@@ -82,6 +103,7 @@ EXPORTS = {
     "middling fractions": lambda: [LonelyCards(n, 4).probability() for n in (13, 16, 20, 26, 99)],
     "many macros": lambda: [Fermat(0, 0, 5, BetaPrior("alpha", "beta")).final_score()],
     "normal": lambda: [Fermat("a", "b", "K", p).normal_approximation()],
+    "own games": lambda: [*own_games(), Worksheet({"All": own_games()})],
     "worksheet": lambda: [
         Worksheet({label: [Fermat(8, 7), x] for label in LABELS[:-1]}, title=LABELS[0]),
         Worksheet({repr(problem)[:30]: problem.derivation() for problem in PROBLEMS[:4] * 2}),

@@ -108,6 +108,7 @@ def test_fermat(kind, score, symbolic):
         ((5, 3, 6), "u u u u f P P G P"),
         ((33, 31, 12), "u u G G f P P P"),
         ((2, 3, 2), "P"),
+        ((3, 1, 7), "P"),
         ((30, 2, 5), "P"),
         ((4, 4, 1), "P"),
         ((4, 0, 9), "P"),
@@ -177,6 +178,7 @@ def test_lonely_cards(ranks, suits, lefts, symbolic):
 
 
 def test_a_derivation_out_of_reach_ends_in_the_formula_and_its_decimal():
+    assert r"\approx 0.727272" in latex(New21(10**9 + 4, 10**9, 10).derivation())
     problem = LonelyCards(10**9, 4)
     assert problem.derivation().steps[-1].equation.rhs == problem.formula()
     assert r"\approx 0.01831563886" in latex(problem.derivation())

@@ -73,8 +73,8 @@ def test_the_notebooks_outputs(faults, path):
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_results_of_every_kind(faults, name):
-    # SymPy sets a sum of its own on one line, whatever its length.
-    ours = [result for result in EXPORTS[name]() if not isinstance(result, sympy.Add)]
+    # Jupyter has SymPy's own printer set a sum or product of SymPy's, on one line however long.
+    ours = [result for result in EXPORTS[name]() if type(result) not in (sympy.Add, sympy.Mul)]
     assert faults(map(bundle, ours)) == []
 
 

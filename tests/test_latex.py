@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import sympy
-from exports import EXPORTS, LABELS, PROBLEMS, p, x
+from exports import EXPORTS, LABELS, PROBLEMS, own_games, p, x
 
 from exactprob import (
     Distribution,
@@ -208,6 +208,19 @@ def test_a_worksheet_asks_each_question_once():
         for answer in ("Week ", "{11}{16}", "{31}{32}", "{71}{97}", "{1}{9}", "FAILED", "Remark"):
             assert answer in shown
     assert latex(pickle.loads(pickle.dumps(sheet))) == tex
+
+
+def test_every_kind_of_result_asks_its_question_once():
+    items = {"All": own_games()}
+    questions = latex(Worksheet(items, solutions=False))
+    assert re.findall(r"^\(.\)", questions, re.MULTILINE) == ["(a)", "(b)", "(c)", "(d)"]
+    assert "\\begin" not in questions
+    assert latex(Worksheet(items)).count("$X$ counts") == questions.count("$X$ counts") == 1
+
+
+def test_a_question_that_comes_back_is_asked_again():
+    tex = latex(Worksheet({"A": [Fermat(9, 5), New21(), Fermat(9, 5).derivation()]}))
+    assert re.findall(r"(.*)Fermat and Pascal play", tex) == ["(a) ", "(c) "]
 
 
 def test_a_problem_sheet_gives_no_answer_away(monkeypatch):

@@ -16,6 +16,7 @@ from exactprob import (
     Matching,
     New21,
     ParameterError,
+    Walk,
     plot,
     verify,
 )
@@ -126,6 +127,20 @@ def test_sliders_update_everything(problem_class):
     assert problem.statement() in answer.value
     assert formula.outputs[0]["data"]["text/latex"].count("P =") == 1
     assert tally.value == ""
+
+
+def test_a_walk_with_one_barrier_keeps_its_answer_without_a_picture():
+    steps, _, low, _, answer, _, games, picture = plot.explore(Walk).children
+    assert picture.value
+    slider, is_none = low.children
+    steps.value, is_none.value = "1:1/2, -2:1/2", True
+    assert slider.disabled
+    assert "≈" in answer.value
+    assert not picture.value
+    games.children[0].click()
+    assert "sure to end" in games.children[1].value
+    steps.value = "1:"
+    assert games.children[0].disabled
 
 
 def test_an_explorer_leaves_no_latex_to_html():

@@ -238,6 +238,9 @@ class Problem(Valued):
     def derivation(self) -> Derivation:
         """Return the steps from the model to the answer, each an equation with its reason.
 
+        It opens with :meth:`statement`, and other forms of the answer follow as remarks. Where
+        the fraction is out of reach, the last step is the formula.
+
         >>> from exactprob import Fermat
         >>> Fermat(8, 7).derivation().steps[-1].equation
         Eq(P, 11/16)
@@ -251,6 +254,10 @@ class Problem(Valued):
 
         ``order`` counts the corrections after the limit. The expansion is derived, never fitted,
         and a case that is not covered raises ParameterError.
+
+        >>> from exactprob import LonelyCards
+        >>> LonelyCards("R", 4).asymptotic("R")
+        -3*exp(-4)/(2*R) + exp(-4) + O(R**(-2), (R, oo))
         """
         solution = self._quantity()
         symbols = symbols_in(solution.sizes())

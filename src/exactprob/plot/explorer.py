@@ -157,7 +157,7 @@ def _answer_html(problem: Problem) -> str:
     elif value is not None and value.is_Rational:
         answer += " = " + _FRACTION.format(short_text(value.p), short_text(value.q))
     if decimal is not None:
-        answer += f" {'=' if decimal.is_exact else '≈'} {decimal.unicode()}"
+        answer += f" {'=' if decimal.is_exact else '≈'}&nbsp;{decimal.unicode()}"
     return (
         '<div style="max-width: 50em; line-height: 1.5; overflow-wrap: anywhere">'
         f'<p style="margin: 0.5em 0">{html_text(problem.statement())}</p>'

@@ -89,6 +89,9 @@ class RookSolution(Solution):
         return self._inclusion_exclusion(Coefficient(self.polynomial(x, i), x, j), j)
 
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
+        if self.dealt() == 0:
+            yield step(answer, 1, "Nothing is given out, so there is no match.")
+            return
         if self.has_numeric_sizes() and (evident := self.evident()):
             yield step(answer, evident[0], self.evident_reason())
             return

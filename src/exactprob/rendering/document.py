@@ -95,7 +95,7 @@ class Passage(Block):
         return paragraphs(map(latex_block, self._worded_parts()))
 
     def _screen_lines(self) -> list[str]:
-        return [line for part in self._worded_parts() for line in screen_lines(part)]
+        return _spaced(self._worded_parts())
 
     def _worded_parts(self) -> list[object]:
         return [Words(part) if isinstance(part, str) else part for part in self._parts()]
@@ -148,7 +148,13 @@ def screen_lines(obj: object) -> list[str]:
         return obj._screen_lines()  # noqa: SLF001
     if isinstance(obj, Words):
         return sentence_lines(obj, SCREEN)
+    if (answer := answer_of(obj)) is not None:
+        return _spaced([question_of(obj), answer])
     return list(map(shrunk_for_screen, _lines(obj, TERMS_IN_A_BLOCK)))
+
+
+def _spaced(parts: Iterable[object]) -> list[str]:
+    return [line for part in parts for line in ["", *screen_lines(part)]][1:]
 
 
 def read_result(obj: object, name: str = "latex's argument") -> object:

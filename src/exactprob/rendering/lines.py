@@ -124,10 +124,11 @@ def text_lines(text: str, room: float = PAGE) -> list[str]:
 
 
 def stacked(lines: list[str]) -> str:
-    """Return lines as one piece of math-mode LaTeX."""
+    """Return lines as one piece of math-mode LaTeX. An empty line is a small gap."""
     if len(lines) == 1:
         return lines[0]
-    return "\\begin{aligned}\n" + " \\\\\n".join(f"&{line}" for line in lines) + "\n\\end{aligned}"
+    rows = " \\\\\n".join(f"&{line}" for line in lines).replace("\\\\\n& \\\\\n", "\\\\[0.5em]\n")
+    return f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
 
 
 def displayed(lines: list[str]) -> str:

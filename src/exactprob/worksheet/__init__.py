@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from string import ascii_lowercase
 
 import sympy
@@ -95,19 +96,26 @@ def _read(result: object, name: str) -> object:
 
 
 def _questions(results: list[object]) -> list[object]:
-    return [x for x in dict.fromkeys(map(question_of, results)) if x is not None]
+    """Return what the results ask. A problem and its derivation, in a row, ask one question."""
+    asked = (question for question in map(question_of, results) if question is not None)
+    return [question for question, _ in groupby(asked)]
 
 
 def _each_question_once(results: list[object]) -> Iterator[object]:
-    """Yield the results, each question only the first time, and lettered if there are several."""
-    waiting = [x for x in _questions(results) if isinstance(x, Words)]
-    letters = iter([f"({letter}) " for letter in ascii_lowercase] if len(waiting) > 1 else [])
+    """Yield the results with their questions, which are lettered if there are several."""
+    is_lettered = sum(isinstance(x, Words) for x in _questions(results)) > 1
+    letters = (f"({letter}) " for letter in (ascii_lowercase if is_lettered else ""))
+    asked = None
     for result in results:
-        if isinstance(question := question_of(result), Words) and question in waiting:
-            waiting.remove(question)
-            yield Words(next(letters, ""), question)
+        question, answer = question_of(result), answer_of(result)
+        if isinstance(question, Words) and question != asked:
+            # A result that cannot be parted from its question shows that itself.
+            is_apart = answer is not None or result is question
+            if opening := Words(next(letters, ""), question if is_apart else ""):
+                yield opening
         if not isinstance(result, Words):
-            yield answer_of(result) or result
+            yield result if answer is None else answer
+        asked = asked if question is None else question
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,6 @@ class CardsSolution(RookSolution):
         )
 
     def evident_reason(self) -> str:
-        if self.side() == 0:
-            return "No card is dealt, so none is the one called."
         return "There is only one rank, so the first card is the one called."
 
     def main_line(

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 import sympy
@@ -118,10 +118,13 @@ class MatchingSolution(RookSolution):
 def _labels(counts: Counts) -> str:
     """Return the labels with their counts, which are given once if they are all the same."""
     count, *others = set(counts.values())
-    if not others and len(counts) > 1:
-        return series(map(label, counts), most=_LISTED_LABELS) + ", " + _times(count) + " each"
-    parts = (f"{label(x)} (" + _times(n) + ")" for x, n in counts.items())
-    return series(parts, most=_LISTED_LABELS)
+    is_even = not others and len(counts) > 1
+    first = islice(counts.items(), _LISTED_LABELS)
+    shown = [label(x) if is_even else f"{label(x)} (" + _times(n) + ")" for x, n in first]
+    if len(counts) > len(shown):
+        shown.append(f"{len(counts) - len(shown):,} more")
+    listing = series(shown, most=len(shown))
+    return listing + ", " + _times(count) + " each" if is_even else listing
 
 
 def _times(count: Size) -> str:

@@ -60,6 +60,10 @@ class New21Solution(Solution):
     def steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         if self.has_numeric_sizes() and (evident := self.evident()):
             return iter([step(answer, evident[0], self._evident_reason())])
+        if self.has_numeric_sizes() and self.stop_at == 1:
+            reason = "There is one draw, and {n} of its {w} values are low enough."
+            chance = sympy.Rational(self.limit, self.max_draw)
+            return iter([step(answer, chance, words(reason, n=self.limit, w=self.max_draw))])
         return formulas.Formulas(*self.sizes(), names).steps(answer, self.scope())
 
     def _evident_reason(self) -> str:
