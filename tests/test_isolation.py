@@ -132,7 +132,8 @@ def test_a_module_that_cannot_be_imported_again_is_copied(name, tmp_path, monkey
 def test_a_module_that_verifies_as_it_is_imported_runs_once(tmp_path, monkeypatch):
     source = (
         "import exactprob\nopen(__file__ + '.runs', 'a').write('x')\ndef f(n): return 0.0\n"
-        "report = exactprob.verify(f, exactprob.New21, [1], timeout=30)"
+        "import concurrent.futures as c\nwith c.ThreadPoolExecutor(1) as pool:\n"
+        "    report = exactprob.verify(f, exactprob.New21, [1], timeout=30, executor=pool)"
     )
     assert by_file_name(tmp_path / "eager.py", source, monkeypatch).report.passed
     assert (tmp_path / "eager.py.runs").read_text() == "x"

@@ -17,10 +17,15 @@ _POLL_SECONDS = 0.1
 def main() -> None:
     parent_id, solver_id = map(int, sys.stdin.read().split())
     with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(parent_id)
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+        parent, solver = psutil.Process(parent_id), psutil.Process(solver_id)
+        # To outlast the solver would be to keep a number that another process may get.
+        while solver.is_running() and _is_alive(parent):
             time.sleep(_POLL_SECONDS)
     kill_family(solver_id)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
 def kill_family(leader_id: int) -> None:

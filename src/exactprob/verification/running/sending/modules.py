@@ -1,10 +1,10 @@
 """The user's own modules: which can be imported again, and what has changed in them since."""
 
-import inspect
 import pickle
 import site
 import sys
 import sysconfig
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, reduce
@@ -97,11 +97,10 @@ class Homes:
 
 
 def _running_modules() -> Iterator[int]:
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
-            yield id(frame.f_globals)
-        frame = frame.f_back
+    for innermost in sys._current_frames().values():  # noqa: SLF001
+        for frame, _ in traceback.walk_stack(innermost):
+            if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
+                yield id(frame.f_globals)
 
 
 def imported(module: str, name: str) -> Any:
