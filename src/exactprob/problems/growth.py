@@ -36,8 +36,8 @@ def evaluated(polynomials: list[fmpq_mpoly], *values: Size) -> list[sympy.Expr]:
 
 def tidy(coefficient: sympy.Expr) -> sympy.Expr:
     """Return a rational function in lowest terms, and in factors."""
-    field = Field([coefficient])
-    return factored(field, field.element(coefficient))
+    field = Field((), [coefficient])
+    return factored(field.element(coefficient), field.generators)
 
 
 def with_remainder(terms: Iterable[sympy.Expr], rest: sympy.Expr, n: sympy.Symbol) -> sympy.Expr:

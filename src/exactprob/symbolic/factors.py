@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_mpoly, fmpz_mpoly
 from exactprob.kernels.fractions import Element
 from exactprob.numbers.reading import Size
 from exactprob.numbers.writing import from_fmpq
-from exactprob.symbolic.fields import Field, constant
+from exactprob.symbolic.fields import constant
 
 
 def substituted(polynomial: fmpz_mpoly | fmpq_mpoly, values: Sequence[Size]) -> sympy.Expr:
@@ -20,16 +20,16 @@ def substituted(polynomial: fmpz_mpoly | fmpq_mpoly, values: Sequence[Size]) -> 
     return sympy.Add(*terms)
 
 
-def factored(field: Field, value: Element) -> sympy.Expr:
+def factored(value: Element, generators: Sequence[sympy.Expr]) -> sympy.Expr:
     """Return the element as a number times powers of irreducible polynomials."""
     if (number := constant(value)) is not None:
         return number
-    above, below = _factors(field, value.numerator), _factors(field, value.denominator)
+    (top, above), (bottom, below) = value.numerator.factor(), value.denominator.factor()
+    factors = [*above, *((factor, -power) for factor, power in below)]
+    content = fmpq(top, bottom)
+    for place, (factor, power) in enumerate(factors):
+        if content < 0 and power % 2 and factor.coeffs()[-1] < 0:  # 1 - p, and not -(p - 1).
+            content, factors[place] = -content, (-factor, power)
     # All at once, since SymPy multiplies a number into a lone sum.
-    return sympy.Mul(*above, *(1 / factor for factor in below))
-
-
-def _factors(field: Field, polynomial: fmpz_mpoly) -> list[sympy.Expr]:
-    content, factors = polynomial.factor()
-    powers = (substituted(factor, field.generators) ** int(power) for factor, power in factors)
-    return [sympy.Integer(int(content)), *powers]
+    powers = (substituted(factor, generators) ** int(power) for factor, power in factors)
+    return sympy.Mul(from_fmpq(content), *powers)

@@ -1,0 +1,1 @@
+"""Linear recurrences with polynomial coefficients: finding one, and solving it."""

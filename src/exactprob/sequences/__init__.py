@@ -1,0 +1,1 @@
+"""Recurrences and formulas, guessed from the first terms of a sequence."""
