@@ -49,6 +49,9 @@ log = open("log.txt", "w")  # noqa: SIM115
 log.write("before\n")
 source = open(__file__, "rb")  # noqa: SIM115
 source.read(5)
+fine = mpmath.mp.clone()
+fine.dps = 2000  # At which its rarer constants would take hours.
+third = fine.mpf(1) / 3
 HIDDEN = 11
 
 
@@ -132,6 +135,7 @@ SOLVERS = {
     "a method of SciPy": functools.partial(scipy.stats.binom.cdf, 3, 10),
     "a frozen law": scipy.stats.beta(2, 3).sf,
     "mpmath's precision": lambda x: mpmath.betainc(2, 3, 0, x) + mpmath.exp(x) + mpmath.mp.dps,
+    "a context of mpmath": lambda x, pi=fine.pi: third * pi + fine.sqrt(x),
     "decimal's precision": lambda x: decimal.Decimal(1) / 3,
     "NumPy's errors": lambda x: numpy.log(0 * x),
     "warnings as errors": lambda x: warnings.warn("careful", stacklevel=1),

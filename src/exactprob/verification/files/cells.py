@@ -17,6 +17,7 @@ _MISSING = re.compile(
 _INFINITE = re.compile(r"[-+]?(inf(inity)?|∞|1\.#inf0*)")
 _HEX = re.compile(r"[-+]?0x[0-9a-f]*\.?[0-9a-f]*(p[-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?")
+_MARKED = re.compile(r"[-+]?[0-9]*([.,])[0-9]")
 _UNCLEAR = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _FIGURES = re.compile(r"[-+]?[.,]?[0-9]\S*|\S+:[0-9]\S*|[0-9][0-9 .,]*%?")
 
@@ -68,8 +69,8 @@ def _tidied(cell: str) -> str:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """Return the file's decimal mark, as its clear numbers show it, or None if they conflict."""
-    clear = (cell for cell in cells if not _GROUPED.fullmatch(cell))
-    marks = {match[1] for cell in clear if (match := re.match(r"[-+]?[0-9]*([.,])[0-9]", cell))}
+    marked = filter(None, map(_MARKED.match, cells))
+    marks = {match[1] for match in marked if not _GROUPED.fullmatch(match.string)}
     if not marks and delimiter != ";":
         return _PRESUMED_POINT
     return marks.pop() if len(marks) == 1 else None

@@ -1,7 +1,7 @@
 """A file of another program's results, verified row by row."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -31,7 +31,8 @@ from exactprob.verification.files.tables import read_table
 from exactprob.verification.files.vectors import cell_text
 from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.reference import Reference, judge_row
-from exactprob.verification.judging.report import Report, Run, defaults_note
+from exactprob.verification.judging.report import Report, defaults_note
+from exactprob.verification.judging.run import Run
 from exactprob.verification.judging.tolerance import Tolerance
 from exactprob.verification.laws.interfaces import QUANTILES, LawInterface
 
@@ -96,9 +97,8 @@ class _Results:
         self.kind = Reference.of(interface.load(), interface, tolerance).kind
         self.given = [p for p in interface.parameters if p.name in columns]
         numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[RESULT]]
-        self.mark = decimal_mark(
-            (row.cells[c] for row in table.rows for c in numeric), table.delimiter
-        )
+        cells = {row.cells[place] for row in table.rows for place in numeric}
+        self.mark = decimal_mark(cells, table.delimiter)
         self.readers = [
             (p.name, columns[p.name], lru_cache(_CELLS_REMEMBERED)(partial(self._argument, p)))
             for p in self.given
@@ -106,14 +106,14 @@ class _Results:
 
     def report(self) -> Report:
         checks: list[Check] = []
-        failed: list[tuple[int, str]] = []
+        suspects: list[str] = []  # The result of each row that fails, and nothing for the others.
         printing = Printing(self.tolerance.dtype, is_json=self.table.is_json)
         try:
-            self._check_rows(checks, failed, printing)
+            self._check_rows(checks, suspects, printing)
             is_complete = True
         except KeyboardInterrupt:
             is_complete = False
-        notes = printing.allow_for(checks, ((row, self._result(cell)) for row, cell in failed))
+        notes = printing.allow_for(checks, self._failed(suspects))
         names = tuple(p.name for p in self.given)
         notes += defaults_note(self.interface, names)
         subject = "the results", self.interface.title, names
@@ -121,9 +121,7 @@ class _Results:
         run = Run(*subject, self.tolerance, None, tuple(notes), command, kind=self.kind)
         return Report(tuple(checks), is_complete, run)
 
-    def _check_rows(
-        self, checks: list[Check], failed: list[tuple[int, str]], printing: Printing
-    ) -> None:
+    def _check_rows(self, checks: list[Check], suspects: list[str], printing: Printing) -> None:
         rows = self.table.rows
         is_long = len(rows) > _MANY_ROWS
         rows.reverse()  # Each row is let go as its check is made.
@@ -137,9 +135,15 @@ class _Results:
                 except ExactProbError as error:
                     raise type(error)(f"{row.place}: {error}") from None
                 checks.append(_shortened(check) if is_long else check)
-                if check.status != "ok" and self.kind not in QUANTILES:
-                    failed.append((len(checks) - 1, cell))
+                suspects.append("" if check.status == "ok" or self.kind in QUANTILES else cell)
                 progress.advance()
+
+    def _failed(self, suspects: list[str]) -> Iterator[tuple[int, Printed]]:
+        with Progress("reviewing failures", "rows", len(suspects)) as progress:
+            for row, cell in enumerate(suspects):
+                progress.advance()
+                if cell:
+                    yield row, self._result(cell)
 
     def _result(self, cell: str) -> Printed:
         return read_cell(cell, RESULT, self.mark)

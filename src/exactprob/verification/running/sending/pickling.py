@@ -13,7 +13,12 @@ import cloudpickle
 from exactprob.errors import ParameterError, brief
 from exactprob.verification.running.sending.modules import Homes, imported
 from exactprob.verification.running.sending.native import reduce_native
-from exactprob.verification.running.sending.remaking import CACHED, reduce_cached, remake
+from exactprob.verification.running.sending.remaking import (
+    CACHED,
+    reduce_cached,
+    reduce_mpmath,
+    remake,
+)
 
 _REGISTRY_LOCK = threading.Lock()
 
@@ -34,6 +39,8 @@ class Pickler(cloudpickle.Pickler):
         self.last = value
         if type(value) is ModuleType:
             return self._module(value)
+        if of_mpmath := reduce_mpmath(value):
+            return of_mpmath
         is_definition = issubclass(type(value), (FunctionType, type, CACHED))
         if is_definition and _is_named(value) and self._imports(value.__module__):
             return super().reducer_override(value)

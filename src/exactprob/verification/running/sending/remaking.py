@@ -33,6 +33,8 @@ def remake(value: Any) -> Reduction:
         for name in names:
             if value is getattr(module, name):
                 return imported, (module.__name__, name)
+    if kind is mpmath.MPContext:
+        return _mpmath_context, (value.prec,)
     if kind in _LOCKS:
         return _LOCKS[kind], ()
     if kind in _FILES:
@@ -55,6 +57,22 @@ def remake(value: Any) -> Reduction:
         function = gc.get_referents(value)[0]  # That which frompyfunc was given.
         return sys.modules["numpy"].frompyfunc, (function, value.nin, value.nout)
     return None
+
+
+def reduce_mpmath(value: Any) -> Reduction:
+    """Send a context's number types and constants by name. To pickle a constant works it out."""
+    owner = value if issubclass(type(value), type) else type(value)
+    context = vars(owner).get("context")
+    if type(context) is not mpmath.MPContext or not (owner is value or owner is context.constant):
+        return None
+    name = next((name for name, member in vars(context).items() if member is value), None)
+    return None if name is None else (getattr, (context, name))
+
+
+def _mpmath_context(bits: int) -> Any:
+    context = mpmath.MPContext()
+    context.prec = bits
+    return context
 
 
 def reduce_cached(function: Any) -> Reduction:
