@@ -178,7 +178,7 @@ def test_lonely_cards(ranks, suits, lefts, symbolic):
 
 
 def test_a_derivation_out_of_reach_ends_in_the_formula_and_its_decimal():
-    assert r"\approx 0.727272" in latex(New21(10**9 + 4, 10**9, 10).derivation())
+    assert repr(New21(10**9 + 4, 10**9, 10).derivation()).endswith("~ 0.727272727272727")
     problem = LonelyCards(10**9, 4)
     assert problem.derivation().steps[-1].equation.rhs == problem.formula()
     assert r"\approx 0.01831563886" in latex(problem.derivation())

@@ -215,6 +215,7 @@ def test_every_kind_of_result_asks_its_question_once():
     questions = latex(Worksheet(items, solutions=False))
     assert re.findall(r"^\(.\)", questions, re.MULTILINE) == ["(a)", "(b)", "(c)", "(d)"]
     assert "\\begin" not in questions
+    assert latex(Worksheet(items)).count("(d) $X$ counts") == 1
     assert latex(Worksheet(items)).count("$X$ counts") == questions.count("$X$ counts") == 1
 
 

@@ -92,13 +92,10 @@ class Passage(Block):
         raise NotImplementedError
 
     def _latex_block(self) -> str:
-        return paragraphs(map(latex_block, self._worded_parts()))
+        return paragraphs(map(latex_block, parts_of(self)))
 
     def _screen_lines(self) -> list[str]:
-        return _spaced(self._worded_parts())
-
-    def _worded_parts(self) -> list[object]:
-        return [Words(part) if isinstance(part, str) else part for part in self._parts()]
+        return _spaced(parts_of(self))
 
     def _repr_latex_(self) -> str:
         return jupyter_latex(self)
@@ -181,6 +178,13 @@ def question_of(obj: object) -> object:
 def answer_of(obj: object) -> Shown | None:
     """Return what follows the question, for a result that opens with one."""
     return obj._answer() if isinstance(obj, Shown) else None  # noqa: SLF001
+
+
+def parts_of(obj: object) -> list[object]:
+    """Return a passage's parts, with its paragraphs as Words; anything else is one part."""
+    if not isinstance(obj, Passage):
+        return [obj]
+    return [Words(x) if isinstance(x, str) else x for x in obj._parts()]  # noqa: SLF001
 
 
 def latex_block(obj: object) -> str:

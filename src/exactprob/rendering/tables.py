@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
 import sympy
@@ -24,7 +24,7 @@ _WIDTH_OF_A_DOUBLE = 28.0
 _NARROWEST = 10.0
 _POWER_OF_TEN = 9.0
 _ROWS_KEPT_TOGETHER = range(1, 5)  # At each end of a table.
-_CELL_STYLE = "text-align: left; white-space: pre-wrap; overflow-wrap: anywhere"
+_SHORT_CELL, _FEW_COLUMNS = 24, 4  # So many cells of so many characters always fit a screen.
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,14 @@ class Table(Block):
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
     def html(self) -> str:
+        def style(cell: str) -> str:
+            stays_whole = len(cell) <= _SHORT_CELL and len(self.header) <= _FEW_COLUMNS
+            wrapping = "pre" if stays_whole else "pre-wrap; overflow-wrap: anywhere"
+            return f"text-align: left; white-space: {wrapping}"
+
         def line(row: Sequence[Cell], tag: str) -> str:
             shown = (x.unicode() if isinstance(x, Decimal) else _cell_text(x) for x in row)
-            cells = (f'<{tag} style="{_CELL_STYLE}">{html_text(cell)}</{tag}>' for cell in shown)
+            cells = (f'<{tag} style="{style(cell)}">{html_text(cell)}</{tag}>' for cell in shown)
             return f"<tr>{''.join(cells)}</tr>"
 
         body = "".join(line(row, "td") for row in self.rows)
@@ -76,9 +81,8 @@ class Table(Block):
             r"\bottomrule",
             r"\endfoot",
         ]
-        for number, row in enumerate(rows, 1):
+        for number, (row, gap) in enumerate(zip(rows, _gaps(rows), strict=True), 1):
             cells = " & ".join(rf"$\displaystyle {cell}$" if cell else "" for cell in row)
-            gap = "[1.4em]" if any(r"\frac" in cell for cell in row) else ""
             stays = "*" if min(number, len(rows) - number) in _ROWS_KEPT_TOGETHER else ""
             lines.append(rf"{cells} \\{stays}{gap}")
         return "\n".join([*lines, r"\end{longtable}", r"\endgroup"])
@@ -94,9 +98,8 @@ class Table(Block):
         rows, _ = self._math_rows(SCREEN - _COLUMN_GAP * len(self.header))
         header = " & ".join(sentence_lines(name, SCREEN)[0] for name in self.header)
         body = " ".join(
-            " & ".join(rf"\displaystyle {cell}" for cell in row)
-            + (r" \\[1em]" if any(r"\frac" in cell for cell in row) else r" \\")
-            for row in rows
+            " & ".join(rf"\displaystyle {cell}" for cell in row) + rf" \\{gap}"
+            for row, gap in zip(rows, _gaps(rows), strict=True)
         )
         columns = "l" * len(self.header)
         return rf"\begin{{array}}{{{columns}}} {header} \\ \hline \\[-0.9em] {body} \end{{array}}"
@@ -115,6 +118,13 @@ class Table(Block):
         ]
         rows = _in_lines(fitted)
         return rows, _widths(header, rows)
+
+
+def _gaps(rows: list[tuple[str, ...]]) -> list[str]:
+    """Return the space after each row, which keeps a fraction clear of its neighbours."""
+    are_tall = [any(r"\frac" in cell for cell in row) for row in rows]
+    pairs = pairwise([*are_tall, False])
+    return ["[1.3em]" if this else "[0.6em]" if following else "" for this, following in pairs]
 
 
 def _in_lines(cells: list[list[list[str]]]) -> list[tuple[str, ...]]:

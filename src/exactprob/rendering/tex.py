@@ -195,7 +195,10 @@ class TexPrinter(LatexPrinter):
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
 
     def condition(self, test: sympy.Basic) -> str:
-        return r"\text{otherwise}" if test is sympy.true else rf"\text{{if }} {self.tex(test)}"
+        if test is sympy.true:
+            return r"\text{otherwise}"
+        tex = self.tex(test).replace(r"\vee", r"\text{ or }").replace(r"\wedge", r"\text{ and }")
+        return rf"\text{{if }} {tex}"
 
     def sum(self, expr: sympy.Sum) -> str:
         head, body, tail = self.operator_parts(expr)
@@ -226,7 +229,8 @@ def joint(following: str, before: str = "") -> str:
     if re.match(r"\{?[0-9]|\\frac", following) and not before.startswith(r"{\binom"):
         return r" \cdot "
     # A thin space is a macro, of which KaTeX expands only a thousand, so few factors get one.
-    is_tight = before.endswith("!") or re.search(r"\\(mathit|text)", before + following)
+    is_call = re.match(r"[A-Za-z]\{\\left\(", following)
+    is_tight = is_call or before.endswith("!") or re.search(r"\\(mathit|text)", before + following)
     return r" \, " if is_tight else " "
 
 

@@ -18,8 +18,8 @@ _SHOWN_TERMS = 40
 
 
 class _Printer(StrPrinter):
-    def __init__(self, whole: bool) -> None:
-        super().__init__()
+    def __init__(self, whole: bool, order: str | None) -> None:
+        super().__init__({"order": order})
         self.whole = whole
 
     def _print(self, expr: Any, **options: Any) -> str:
@@ -42,7 +42,9 @@ class _Printer(StrPrinter):
 def text(expr: sympy.Basic, *, whole: bool = False) -> str:
     """Return the expression on one line, abbreviated unless ``whole``."""
     sides = expr.args if isinstance(expr, sympy.Eq) else [expr]
-    return " = ".join(map(_Printer(whole).doprint, sides))
+    # To sort terms SymPy works out each one that is a number, however long a sum it holds.
+    adds_sums = expr.has(sympy.Sum) and any(x.has(sympy.Sum) for x in expr.atoms(sympy.Add))
+    return " = ".join(map(_Printer(whole, "none" if adds_sums else None).doprint, sides))
 
 
 def decimal(expr: sympy.Expr, digits: int) -> str:

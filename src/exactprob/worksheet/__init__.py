@@ -13,6 +13,7 @@ from exactprob.rendering.document import (
     Passage,
     Shown,
     answer_of,
+    parts_of,
     question_of,
     read_result,
 )
@@ -108,13 +109,15 @@ def _each_question_once(results: list[object]) -> Iterator[object]:
     asked = None
     for result in results:
         question, answer = question_of(result), answer_of(result)
-        if isinstance(question, Words) and question != asked:
-            # A result that cannot be parted from its question shows that itself.
-            is_apart = answer is not None or result is question
-            if opening := Words(next(letters, ""), question if is_apart else ""):
-                yield opening
-        if not isinstance(result, Words):
-            yield result if answer is None else answer
+        is_new = isinstance(question, Words) and question != asked
+        if answer is not None:
+            parts = [question, answer] if is_new else [answer]
+        else:
+            parts = parts_of(result) if is_new or result is not question else []
+        if is_new and (letter := next(letters, "")):
+            first, *rest = parts
+            parts = [letter + first, *rest] if isinstance(first, Words) else [letter, *parts]
+        yield from parts
         asked = asked if question is None else question
 
 
