@@ -74,6 +74,7 @@ class Contest(NamedTuple):
         if not self.downs:
             return self.opposite().density()
         shapes, odds = [arb(shape) for shape in self.ups + self.downs], arb(self.odds)
+        limits.require(Cost(2 * len(shapes) * gamma_seconds()), "the digits")
         scale = math.prod((shape.rgamma() for shape in shapes), start=arb(1))
         if not self.ups:
             return scale * odds ** -shapes[0] * (-1 / odds).exp()
@@ -97,6 +98,12 @@ def magnitude(value: Value | int) -> int:
 def guard_bits(*sizes: Value | int) -> int:
     """Return the extra precision that Gamma functions and powers of these sizes use up."""
     return max(abs(magnitude(size)) for size in sizes) + _SPARE_BITS
+
+
+def gamma_seconds() -> float:
+    """Estimate one Gamma function at the working precision, at its worst."""
+    size = working_bits()
+    return 50 * STEP + (20 + size / 100) * multiplication(size)
 
 
 def enclosure(contest: Contest, bits: int) -> arb:

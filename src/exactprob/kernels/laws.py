@@ -1,6 +1,5 @@
 """The chances of the classical laws, where every parameter is a fraction or a ball."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,10 +10,10 @@ from flint import arb, arb_poly, fmpq, fmpz_poly
 from exactprob import limits
 from exactprob.kernels import contests, points
 from exactprob.kernels.contests import Contest, Value, whole
-from exactprob.kernels.products import power_bits, product_of, whole_power
-from exactprob.kernels.trees import factorial, series
+from exactprob.kernels.products import Product
+from exactprob.kernels.tails import chance, incomplete_beta
 from exactprob.limits import Cost, capped
-from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
+from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER
 from exactprob.numbers.balls import Real, exactly, working_bits
 from exactprob.numbers.ratios import Ratio, ratio_of, reduced
 
@@ -41,8 +40,8 @@ class Law(ABC):
 
     def log_tail(self, x: Value, *, upper: bool) -> arb:
         """Return the log, which near 0 comes from the other tail."""
-        chance = self.tail(x, upper=upper).ball()
-        return (-self.tail(x, upper=not upper).ball()).log1p() if chance > 0.75 else chance.log()
+        value = self.tail(x, upper=upper).ball()
+        return (-self.tail(x, upper=not upper).ball()).log1p() if value > 0.75 else value.log()
 
 
 class Discrete(Law):
@@ -78,8 +77,8 @@ class Discrete(Law):
         return self._from(k + 1, upper=upper)
 
     def log_mass(self, x: Value) -> arb:
-        if not (chance := self.mass(x).ball()) > 0.75:
-            return chance.log()
+        if not (value := self.mass(x).ball()) > 0.75:
+            return value.log()
         others = self.tail(x - 1, upper=False).ball() + self.tail(x, upper=True).ball()
         return (-others).log1p()
 
@@ -109,11 +108,11 @@ class _Stepping(Finite):
         bits = count * fmpq(self._ratio((low + high) // 2)).height_bits()
         cost = Cost(count * (5 * NUMBER + 30 * bits * BIT), count * (3 * ENTRY_BYTES + bits / 4))
         limits.require(cost, "the distribution")
-        chance = fmpq(*self._mass(low).exact() or ())
+        mass = fmpq(*self._mass(low).exact() or ())
         for k in range(low, high):
-            yield ratio_of(chance)
-            chance *= self._ratio(k)
-        yield ratio_of(chance)
+            yield ratio_of(mass)
+            mass *= self._ratio(k)
+        yield ratio_of(mass)
 
 
 @dataclass
@@ -125,10 +124,10 @@ class Binomial(_Stepping):
         return self.n if self.p == 1 else 0, 0 if self.p == 0 else self.n
 
     def _mass(self, k: int) -> Real:
-        return product_of([(self.p, k), (1 - self.p, self.n - k)], [(self.n - k + 1, k)])
+        return Product([(self.p, k), (1 - self.p, self.n - k)], [(self.n - k + 1, k)]).real()
 
     def _from(self, k: int, *, upper: bool) -> Real:
-        return _incomplete_beta(fmpq(k), fmpq(self.n - k + 1), self.p, upper)
+        return incomplete_beta(fmpq(k), fmpq(self.n - k + 1), self.p, upper)
 
     def _ratio(self, k: int) -> Value:
         return self.p / (1 - self.p) * fmpq(self.n - k, k + 1)
@@ -147,10 +146,10 @@ class NegativeBinomial(Discrete):
 
     def _mass(self, k: int) -> Real:
         failures = k - self.start
-        return product_of([(self.p, self.n), (1 - self.p, failures)], [(self.n, failures)])
+        return Product([(self.p, self.n), (1 - self.p, failures)], [(self.n, failures)]).real()
 
     def _from(self, k: int, *, upper: bool) -> Real:
-        return _incomplete_beta(self.n, fmpq(k - self.start), self.p, not upper)
+        return incomplete_beta(self.n, fmpq(k - self.start), self.p, not upper)
 
 
 @dataclass
@@ -165,7 +164,7 @@ class Poisson(Discrete):
         return Real(lambda: None, lambda: contests.density(contest) / self.mu)
 
     def _from(self, k: int, *, upper: bool) -> Real:
-        return _chance(Contest((fmpq(k),), (), self.mu), not upper)
+        return chance(Contest((fmpq(k),), (), self.mu), not upper)
 
 
 @dataclass
@@ -185,12 +184,12 @@ class Hypergeometric(_Stepping):
 
     def _mass(self, k: int) -> Real:
         picks = [(self.good - k + 1, k), (self._spare + k + 1, self.drawn - k)]
-        return product_of([], picks, [(self.size - self.drawn + 1, self.drawn)])
+        return Product([], picks, [(self.size - self.drawn + 1, self.drawn)]).real()
 
     def _from(self, k: int, *, upper: bool) -> Real:
         # Altham (1969): Fisher's exact test is a comparison of two Beta variables.
         ups = fmpq(self.good - k + 1), fmpq(self.drawn - k + 1)
-        return _chance(Contest(ups, (fmpq(k), fmpq(self._spare + k))), upper)
+        return chance(Contest(ups, (fmpq(k), fmpq(self._spare + k))), upper)
 
     def _ratio(self, k: int) -> Value:
         return fmpq((self.good - k) * (self.drawn - k), (k + 1) * (self._spare + k + 1))
@@ -206,10 +205,10 @@ class BetaBinomial(_Stepping):
         return 0, self.n
 
     def _mass(self, k: int) -> Real:
-        return product_of([], [(self.a, k), (self.b, self.n - k)], [(self.a + self.b, self.n)])
+        return Product([], [(self.a, k), (self.b, self.n - k)], [(self.a + self.b, self.n)]).real()
 
     def _from(self, k: int, *, upper: bool) -> Real:
-        return _chance(Contest((self.a, fmpq(self.n - k + 1)), (self.b, fmpq(k))), upper)
+        return chance(Contest((self.a, fmpq(self.n - k + 1)), (self.b, fmpq(k))), upper)
 
     def _ratio(self, k: int) -> Value:
         return (self.a + k) * (self.n - k) / ((self.b + (self.n - k - 1)) * (k + 1))
@@ -273,54 +272,9 @@ class Beta(Law):
         elif not 0 < x < 1:
             return _UNDECIDED
         powers = [(x, self.a - 1), (1 - x, self.b - 1), (self.b, 1)]
-        return product_of(powers, [(self.a, self.b)])
+        return Product(powers, [(self.a, self.b)]).real()
 
     def tail(self, x: Value, *, upper: bool) -> Real:
         if x <= 0 or x >= 1:
             return ONE if upper == (x <= 0) else ZERO
-        return _incomplete_beta(self.a, self.b, x, not upper) if 0 < x < 1 else _UNDECIDED
-
-
-def _incomplete_beta(a: Value, b: Value, x: Value, holds: bool) -> Real:
-    """Return I_x(a, b), or else 1 minus it."""
-    return _chance(Contest((b,), (a,), (1 - x) / x), holds)
-
-
-def _chance(contest: Contest, holds: bool) -> Real:
-    """Return the chance of the contest, or else of its opposite."""
-    wanted = contest if holds else contest.opposite()
-    return Real(lambda: _exact(wanted), lambda: contests.enclosure(wanted, working_bits()))
-
-
-def _exact(contest: Contest) -> Ratio | None:
-    ups, downs, odds = contest
-    if len(ups) == len(downs) and odds == 1 and ups in (downs, downs[::-1]):
-        return 1, 2
-    if len(ups) != len(downs) or any(isinstance(x, arb) for x in (*ups, *downs, odds)):
-        return None
-    if len(ups) == 2:
-        (s, alpha), (r, beta) = (sorted(map(fmpq, side), key=_wholeness) for side in (ups, downs))
-        return points.with_prior(whole(r), whole(s), alpha, beta, negative=True)
-    a, b, x = fmpq(downs[0]), fmpq(ups[0]), fmpq(1 / (1 + odds))
-    if a.q == b.q == 1:
-        return points.steady(whole(a), whole(b), ratio_of(x), negative=True)
-    if b.q == 1:
-        return _finite_beta(a, whole(b), x)
-    other = _finite_beta(b, whole(a), 1 - x) if a.q == 1 else None
-    return other and (other[1] - other[0], other[1])
-
-
-def _wholeness(shape: fmpq) -> tuple[bool, fmpq]:
-    return shape.q != 1, shape
-
-
-def _finite_beta(a: fmpq, b: int, x: fmpq) -> Ratio | None:
-    """Return I_x(a, b) = x**a sum over j < b of ways(a, j) (1 - x)**j, if x**a is a fraction."""
-    if (power := whole_power(x, a)) is None:
-        return None
-    (top, unit), (lose, total) = ratio_of(a), ratio_of(1 - x)
-    bits = power_bits(*power) + capped(b) * math.log2((top + b * unit) * total)
-    limits.require(Cost(capped(b) * 5 * STEP + 2 * limits.gcd(bits), bits), "the exact probability")
-    scaled = series(b - 1, lambda j: ((top + j * unit) * lose, (j + 1) * unit * total))
-    scale = factorial(b - 1) * (a.q * total) ** (b - 1)
-    return ratio_of(fmpq(scaled, scale) * power[0] ** power[1])
+        return incomplete_beta(self.a, self.b, x, not upper) if 0 < x < 1 else _UNDECIDED

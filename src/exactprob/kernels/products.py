@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq, fmpz
 
 from exactprob import limits
-from exactprob.kernels.contests import Value, guard_bits
+from exactprob.kernels.contests import Value, gamma_seconds, guard_bits
 from exactprob.kernels.trees import factorial, fold
 from exactprob.limits import Cost, capped
 from exactprob.numbers.balls import Real, precision, working_bits
@@ -18,38 +18,58 @@ Pair: TypeAlias = tuple[Value | int, Value | int]
 _LARGEST_WORD = 2**62
 
 
-def product_of(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair] = ()) -> Real:
-    """Return the product of each base**exponent and ways(*above), over each ways(*below).
+class Product(NamedTuple):
+    """The product of each base**exponent and ways(*above), over each ways(*below).
 
     ways(a, k) = Gamma(a + k) / (Gamma(a) k!) counts the ways to put k things in a boxes, so it is
     the binomial coefficient of a + k - 1 over k. A base is positive, or else its exponent is 0.
     """
-    # For balls, != would ask whether they are certainly apart.
-    raised = [(base, exponent) for base, exponent in powers if not (exponent == 0 or base == 1)]
-    return Real(lambda: _exact(raised, above, below), lambda: _ball(raised, above, below))
 
+    powers: Sequence[Pair] = ()
+    above: Sequence[Pair] = ()
+    below: Sequence[Pair] = ()
 
-def _ball(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair]) -> arb:
-    def ways(pairs: Sequence[Pair]) -> arb:
-        factors = (arb(a + k).gamma() * arb(a).rgamma() * arb(k + 1).rgamma() for a, k in pairs)
-        return math.prod(factors, start=arb(1))
+    def real(self) -> Real:
+        return Real(self.exact, self.ball)
 
-    sizes = [a + k + 1 for a, k in (*above, *below)] + [abs(y) + 1 for _, y in powers]
-    with precision(working_bits() + guard_bits(1, *sizes)):
-        return math.prod((arb(x) ** arb(y) for x, y in powers), start=ways(above) / ways(below))
+    def _raised(self) -> list[Pair]:
+        # For balls, != would ask whether they are certainly apart.
+        return [(x, y) for x, y in self.powers if not (y == 0 or x == 1)]
 
+    def ball(self) -> arb:
+        def ways(pairs: Sequence[Pair]) -> arb:
+            each = (arb(a + k).gamma() * arb(a).rgamma() * arb(k + 1).rgamma() for a, k in pairs)
+            return math.prod(each, start=arb(1))
 
-def _exact(powers: Sequence[Pair], above: Sequence[Pair], below: Sequence[Pair]) -> Ratio | None:
-    raised = [power for pair in powers if (power := whole_power(*pair))]
-    top, bottom = ([way for pair in side if (way := _shortest(*pair))] for side in (above, below))
-    if len(raised + top + bottom) < len(powers) + len(above) + len(below):
-        return None
-    bits = sum(power_bits(*power) for power in raised) / max(len(raised), 1)
-    bits += sum(_ways_bits(*way) for way in top + bottom)
-    limits.require(Cost(limits.gcd(bits), 2 * bits), "the exact probability")
-    value = math.prod((_ways(*way) for way in top), start=fmpq(1))
-    value /= math.prod((_ways(*way) for way in bottom), start=fmpq(1))
-    return ratio_of(math.prod((base**count for base, count in raised), start=value))
+        sizes = [a + k + 1 for a, k in (*self.above, *self.below)]
+        sizes += [abs(y) + 1 for _, y in self.powers]
+        with precision(working_bits() + guard_bits(*sizes)):
+            limits.require(Cost(len(sizes) * gamma_seconds()), "the digits")
+            powers = (arb(x) ** arb(y) for x, y in self._raised())
+            return math.prod(powers, start=ways(self.above) / ways(self.below))
+
+    def _parts(self) -> list[list[tuple[fmpq, int]]] | None:
+        """Return the three lists with whole exponents and counts, if the product has them."""
+        parts = [[whole_power(*pair) for pair in self._raised()]]
+        parts += [[_shortest(*pair) for pair in side] for side in (self.above, self.below)]
+        found = [[pair for pair in side if pair] for side in parts]
+        return found if found == parts else None
+
+    def cost(self) -> Cost:
+        """Estimate ``exact``. The powers of a chance and of 1 minus it share a denominator."""
+        powers, above, below = self._parts() or ([], [], [])
+        bits = sum(power_bits(*pair) for pair in powers) / max(len(powers), 1)
+        bits += sum(_ways_bits(*pair) for pair in above + below)
+        return Cost(limits.gcd(bits), 2 * bits)
+
+    def exact(self) -> Ratio | None:
+        if (parts := self._parts()) is None:
+            return None
+        limits.require(self.cost(), "the exact probability")
+        powers, above, below = parts
+        value = math.prod((_ways(*pair) for pair in above), start=fmpq(1))
+        value /= math.prod((_ways(*pair) for pair in below), start=fmpq(1))
+        return ratio_of(math.prod((base**count for base, count in powers), start=value))
 
 
 def whole_power(base: Value | int, exponent: Value | int) -> tuple[fmpq, int] | None:

@@ -1,6 +1,9 @@
 """Inclusion-exclusion over rook numbers, for a uniform permutation of n things.
 
-A board is a list of independent parts, each with the number of times that it occurs.
+A board is a list of independent parts, each with the number of times that it occurs. Its j-th rook
+number r[j] counts the ways to choose j matches that can happen together, and each such choice
+leaves (n - j)! permutations. So r[j] (n - j)! / n! is the mean number of sets of j matches, from
+which inclusion-exclusion gives every chance. Independent parts multiply their rook polynomials.
 """
 
 import math
@@ -11,6 +14,7 @@ from typing import Protocol, TypeAlias
 from flint import arb, arb_poly, fmpq, fmpz, fmpz_mat, fmpz_poly
 
 from exactprob import limits
+from exactprob.kernels import urns
 from exactprob.kernels.trees import factorial, fold, product
 from exactprob.limits import Cost, capped, multiplication, splitting
 from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER, STEP
@@ -66,6 +70,13 @@ class Block:
         return numbers
 
 
+def _sides(parts: Parts) -> list[tuple[int, int]]:
+    """Return the rows and columns of each block, on a board of just one or two."""
+    present = [part for part, times in parts if part.squares for _ in range(min(times, 3))]
+    sides = [(part.rows, part.columns) for part in present if isinstance(part, Block)]
+    return sides if len(sides) == len(present) <= 2 else []
+
+
 def most_rooks(parts: Parts) -> int:
     return sum(part.most_rooks * times for part, times in parts)
 
@@ -94,7 +105,9 @@ def expansion_cost(n: int, parts: Parts) -> Cost:
 
 
 def by_expansion(n: int, parts: Parts) -> limits.Way:
-    """Return the way to the chance of no match that multiplies the rook polynomial out."""
+    """Return the way to the chance of no match: by the rook polynomial, or as one product."""
+    if chance := urns.no_match(n, _sides(parts)):
+        return limits.Way(chance.cost(), chance.exact)
     return limits.Way(expansion_cost(n, parts), lambda: no_match(n, expand(parts)))
 
 
@@ -168,6 +181,8 @@ def no_match_by_recurrence(ranks: int, suits: int) -> Ratio:
 
 def match_counts(n: int, parts: Parts) -> list[Ratio]:
     """Return the chances of 0, 1, ... matches."""
+    if counts := urns.match_counts(n, _sides(parts)):
+        return counts
     degree = capped(most_rooks(parts))
     bits, cost = degree * math.log2(n + 2), expansion_cost(n, parts)
     seconds = (
@@ -207,6 +222,8 @@ def enclosure(n: int, parts: Parts) -> arb:
 
     By Bonferroni's inequalities, the error of a partial sum is at most its next term.
     """
+    if chance := urns.no_match(n, _sides(parts)):
+        return chance.ball()
     mean = capped(sum(part.squares * times for part, times in parts) // n + 1)
     bits = working_bits() + int(3 * mean) + n.bit_length()  # The terms reach exp(mean).
     count = int(math.e * mean) + 1

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from exactprob.numbers.reading import Number
 from exactprob.stats import models
-from exactprob.stats.frozen import ContinuousLaw, DiscreteLaw, Law
+from exactprob.stats.frozen import Law
+from exactprob.stats.functions import ContinuousLaw, DiscreteLaw
 
 
 class binom(DiscreteLaw):

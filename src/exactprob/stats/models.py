@@ -1,7 +1,6 @@
 """The mathematics of each law in symbols: its parameters, support, moments and formulas."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import sympy
@@ -10,10 +9,9 @@ from sympy import Expr
 
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels import laws
-from exactprob.kernels.contests import Value, whole
+from exactprob.kernels.contests import Value
 from exactprob.numbers.outcomes import listed
 from exactprob.numbers.reading import sign_of
-from exactprob.rendering.tex import TexPrinter, to_power
 from exactprob.rendering.words import Words, counted, series, words
 from exactprob.stats.kinds import (
     CHANCE,
@@ -24,105 +22,15 @@ from exactprob.stats.kinds import (
     SHAPE,
     Kind,
 )
+from exactprob.stats.model import CompleteBeta, Model, raised
 from exactprob.symbolic.beta import RegularizedBeta
 from exactprob.symbolic.fields import total
-from exactprob.symbolic.inert import BetaRatio, Power, RisingFactorial, binomial, factorial, power
+from exactprob.symbolic.inert import BetaRatio, RisingFactorial, binomial, factorial
 from exactprob.symbolic.names import Names
-from exactprob.symbolic.operators import Coefficient, FiniteSum
+from exactprob.symbolic.operators import Coefficient
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
-_LARGEST_WORKED_SHAPE = 1000
-
-
-def _raised(base: Expr, exponent: Expr) -> Expr:
-    """Return a power as it is written. SymPy would try to factor a number under a root."""
-    is_root = exponent.is_Rational and not exponent.is_Integer and not base.is_Symbol
-    return Power(base, exponent) if is_root else power(base, exponent)
-
-
-class CompleteBeta(sympy.Function):
-    """B(a, b), which waits for ``doit``."""
-
-    def doit(self, **hints: Any) -> Expr:
-        for a, b in (self.args, self.args[::-1]):
-            if b.is_Integer and not (a.is_Integer and a < b):
-                return (factorial(b - 1) / RisingFactorial(a, b)).doit(**hints)
-        is_long = any(shape.is_Rational and shape > _LARGEST_WORKED_SHAPE for shape in self.args)
-        return sympy.beta(*self.args, evaluate=not is_long)
-
-    def _eval_rewrite_as_Sum(self, a: Expr, b: Expr, **hints: Any) -> Expr:
-        return sympy.beta(a, b, evaluate=False)
-
-    def textbook(self, printer: TexPrinter, exp: str | None = None) -> str:
-        a, b = map(printer.tex, self.args)
-        return to_power(rf"\mathrm{{B}}\left({a}, {b}\right)", exp)
-
-
-class Model(ABC):
-    """A law with its parameters, which have been read."""
-
-    name: ClassVar[str]
-    kinds: ClassVar[Mapping[str, Kind]]
-    kernel: ClassVar[Callable[..., laws.Law]]
-    is_discrete: ClassVar[bool] = True
-    least: ClassVar[int] = 0
-    """No outcome is lower, whatever the parameters."""
-
-    def __init__(self, *parameters: Expr) -> None:
-        self.parameters = parameters
-
-    @classmethod
-    def read(cls, *values: Any) -> "Model":
-        named = zip(cls.kinds.items(), values, strict=True)
-        return cls(*(kind.read(value, name) for (name, kind), value in named))
-
-    def arguments(self) -> tuple[Any, ...]:
-        """Return what ``read`` takes."""
-        return self.parameters
-
-    def named_kinds(self) -> Iterable[tuple[str, Kind]]:
-        return self.kinds.items()
-
-    def at(self, values: Sequence[Value]) -> laws.Law:
-        """Return the law in FLINT, given the parameters' values."""
-        numbers: list[Value | int] = []
-        for (name, kind), value in zip(self.named_kinds(), values, strict=True):
-            if kind.is_wrong(value):
-                raise ParameterError(f"{name} must be {kind.wanted}, not {brief(value)}")
-            numbers.append(whole(value) if kind in (COUNT, POSITIVE_COUNT) else value)
-        return type(self).kernel(*numbers)
-
-    def support(self) -> tuple[Expr, Expr]:
-        """Return its ends as SciPy has them, even where a chance of 0 or 1 leaves one outcome."""
-        return sympy.S(self.least), sympy.oo
-
-    @abstractmethod
-    def statement(self) -> Words:
-        """Return what the variable X is."""
-
-    @abstractmethod
-    def mean(self) -> Expr: ...
-
-    @abstractmethod
-    def var(self) -> Expr: ...
-
-    @abstractmethod
-    def mass(self, k: Expr) -> Expr:
-        """Return the formula for the chance of k, or the density, within the support."""
-
-    def tail(self, k: Expr, *, upper: bool) -> Expr:
-        """Return the formula for the chance of more than k, or else of k or less."""
-        j, (low, high) = Names([k, *self.parameters]).index("j"), self.support()
-        if upper and high.is_finite is not False:
-            return FiniteSum(self.mass(j), (j, k + 1, high))
-        term = self.mass(j)
-        front, body = term.as_independent(j, as_Add=False) if high is sympy.oo else (1, term)
-        below = front * FiniteSum(body, (j, low if low.is_Integer else 0, k))
-        return 1 - below if upper else below
-
-    def shown_tail(self, k: Expr, *, upper: bool) -> Expr:
-        """Return the same as a textbook prints it."""
-        return self.tail(k, upper=upper)
+_MOST_SHOWN_CHANCES = 12
 
 
 class Binomial(Model):
@@ -146,7 +54,7 @@ class Binomial(Model):
 
     def mass(self, k: Expr) -> Expr:
         n, p = self.parameters
-        return binomial(n, k) * _raised(p, k) * _raised(1 - p, n - k)
+        return binomial(n, k) * raised(p, k) * raised(1 - p, n - k)
 
 
 class NegativeBinomial(Model):
@@ -168,7 +76,7 @@ class NegativeBinomial(Model):
     def mass(self, k: Expr) -> Expr:
         n, p = self.parameters
         ways = binomial(k + n - 1, k) if n.is_integer else RisingFactorial(n, k) / factorial(k)
-        return ways * _raised(p, n) * _raised(1 - p, k)
+        return ways * raised(p, n) * raised(1 - p, k)
 
 
 class Geometric(Model):
@@ -193,8 +101,10 @@ class Geometric(Model):
         return self.parameters[0] * self.tail(k - 1, upper=True)
 
     def tail(self, k: Expr, *, upper: bool) -> Expr:
-        failing = _raised(1 - self.parameters[0], k)
+        failing = raised(1 - self.parameters[0], k)
         return failing if upper else 1 - failing
+
+    shown_tail = tail
 
 
 class Poisson(Model):
@@ -211,7 +121,7 @@ class Poisson(Model):
 
     def mass(self, k: Expr) -> Expr:
         (mu,) = self.parameters
-        return sympy.exp(-mu) * _raised(mu, k) / factorial(k)
+        return sympy.exp(-mu) * raised(mu, k) / factorial(k)
 
 
 class Hypergeometric(Model):
@@ -324,6 +234,12 @@ class PoissonBinomial(Model):
         z = Names([k, *self.parameters]).variable("z")
         return Coefficient(sympy.Mul(*(1 - p + p * z for p in self.parameters)), z, k)
 
+    def shown_mass(self, k: Expr) -> Expr:
+        if len(self.parameters) <= _MOST_SHOWN_CHANCES:
+            return self.mass(k)
+        z, i, p = sympy.symbols("z i p_i")
+        return Coefficient(sympy.Product(1 - p + p * z, (i, 1, len(self.parameters))), z, k)
+
 
 class Beta(Model):
     name, kernel, is_discrete = "beta", laws.Beta, False
@@ -346,7 +262,7 @@ class Beta(Model):
 
     def mass(self, k: Expr) -> Expr:
         a, b = self.parameters
-        return _raised(k, a - 1) * _raised(1 - k, b - 1) / CompleteBeta(a, b)
+        return raised(k, a - 1) * raised(1 - k, b - 1) / CompleteBeta(a, b)
 
     def tail(self, k: Expr, *, upper: bool) -> Expr:
         (a, b), names = self.parameters, Names([k, *self.parameters])

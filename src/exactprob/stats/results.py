@@ -1,0 +1,84 @@
+"""Plain SymPy numbers whose ``float`` is correctly rounded, which SymPy's own is not always."""
+
+from functools import cache
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy import Expr
+
+from exactprob.kernels.products import whole_power
+from exactprob.numbers.evaluation import CannotEvaluateError, real_of
+from exactprob.numbers.ratios import Ratio, ratio_of
+from exactprob.numbers.reading import read_count
+from exactprob.numbers.rounding import round_to_double
+from exactprob.numbers.writing import Rational, decimal_float, rational
+
+_NORMAL_BITS = 1000  # A smaller fraction may be subnormal, and SymPy would round it twice.
+_LONGEST_SIMPLIFIED_BITS = 400  # SymPy tries to factor what stands under a root.
+
+
+def fraction(ratio: Ratio) -> sympy.Rational:
+    is_tiny = ratio[1].bit_length() - ratio[0].bit_length() > _NORMAL_BITS
+    return Rational.from_coprime_ints(*ratio) if is_tiny else rational(ratio)
+
+
+def right_decimal(number: Expr, digits: int | None) -> Expr:
+    """Return the correctly rounded decimal, or the number as it is if it has no rigorous value."""
+    try:
+        return decimal_float(real_of(number), read_count(digits or 15, "n", 1))
+    except CannotEvaluateError:
+        return number
+
+
+def square_root(value: Expr) -> Expr:
+    if value.is_Rational and max(value.p, value.q).bit_length() > _LONGEST_SIMPLIFIED_BITS:
+        root = whole_power(fmpq(value.p, value.q), fmpq(1, 2))
+        return rational(ratio_of(root[0])) if root else sympy.sqrt(value, evaluate=False)
+    return sympy.sqrt(value)
+
+
+class _Rounding:
+    """Mixin for a sum, product or power that equals the plain one but for its ``float``."""
+
+    plain: Expr
+
+    @property
+    def func(self) -> Any:
+        return self.plain.func
+
+    def __float__(self) -> float:
+        try:
+            return round_to_double(real_of(self.plain))
+        except CannotEvaluateError:
+            return float(self.plain)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.plain == getattr(other, "plain", other))
+
+    def __hash__(self) -> int:
+        return hash(self.plain)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+        return _rounding, (self.plain.func, self.plain.args)
+
+
+@cache
+def _rounding_class(parent: type) -> type:
+    # SymPy orders and prints by class name.
+    return type(parent.__name__, (_Rounding, parent), {"is_commutative": True})
+
+
+def _rounding(parent: type, args: tuple[Expr, ...]) -> Expr:
+    made = Expr.__new__(_rounding_class(parent), *args)
+    made.plain = parent(*args, evaluate=False)
+    return made
+
+
+def rounding_rightly(value: Expr) -> Expr:
+    """Return the same value, with a correctly rounded ``float`` if it is a number."""
+    if value.is_Rational:
+        return fraction((value.p, value.q))
+    if value.is_number and value.func in (sympy.Add, sympy.Mul, sympy.Pow):
+        return _rounding(value.func, value.args)
+    return value
