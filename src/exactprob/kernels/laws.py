@@ -11,7 +11,7 @@ from exactprob import limits
 from exactprob.kernels import contests, points
 from exactprob.kernels.contests import Contest, Value, whole
 from exactprob.kernels.products import Product
-from exactprob.kernels.tails import chance, incomplete_beta
+from exactprob.kernels.tails import Step, chance, incomplete_beta, negative_binomial_step
 from exactprob.limits import Cost, capped
 from exactprob.limits.units import BIT, ENTRY_BYTES, NUMBER
 from exactprob.numbers.balls import Real, exactly, working_bits
@@ -105,10 +105,11 @@ class _Stepping(Finite):
             yield 1, 1
             return
         count = capped(high - low)
-        bits = count * fmpq(self._ratio((low + high) // 2)).height_bits()
+        limits.require(Cost(count * 5 * NUMBER, count * 3 * ENTRY_BYTES), "the distribution")
+        mass, middle = (fmpq(*self._mass(k).exact() or ()) for k in (low, (low + high) // 2))
+        bits = max(mass.height_bits(), middle.height_bits())
         cost = Cost(count * (5 * NUMBER + 30 * bits * BIT), count * (3 * ENTRY_BYTES + bits / 4))
         limits.require(cost, "the distribution")
-        mass = fmpq(*self._mass(low).exact() or ())
         for k in range(low, high):
             yield ratio_of(mass)
             mass *= self._ratio(k)
@@ -151,6 +152,9 @@ class NegativeBinomial(Discrete):
     def _from(self, k: int, *, upper: bool) -> Real:
         return incomplete_beta(self.n, fmpq(k - self.start), self.p, not upper)
 
+    def step(self) -> Step:
+        return negative_binomial_step(fmpq(self.n), fmpq(self.p))
+
 
 @dataclass
 class Poisson(Discrete):
@@ -165,6 +169,10 @@ class Poisson(Discrete):
 
     def _from(self, k: int, *, upper: bool) -> Real:
         return chance(Contest((fmpq(k),), (), self.mu), not upper)
+
+    def step(self) -> Step:
+        top, bottom = ratio_of(fmpq(self.mu))
+        return lambda j: (top, (j + 1) * bottom)
 
 
 @dataclass

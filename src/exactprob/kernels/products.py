@@ -120,4 +120,4 @@ def progression(start: int, step: int, count: int) -> fmpz:
     def leaf(low: int, high: int) -> fmpz:
         return fmpz(math.prod(range(start + low * step, start + high * step, step)))
 
-    return fold(0, count, leaf, fmpz.__mul__)
+    return fold(0, count, leaf, fmpz.__mul__) if step else fmpz(start) ** count

@@ -51,9 +51,12 @@ class _Search:
 
     def __init__(self, setting: Setting, is_flipped: bool, upper: bool) -> None:
         self._setting, self._is_flipped, self._upper = setting, is_flipped, upper
+        self._made: dict[int, tuple[Discrete, Value]] = {}
 
     def _now(self) -> tuple[Discrete, Value]:
-        law, level = self._setting()
+        if working_bits() not in self._made:
+            self._made[working_bits()] = self._setting()
+        law, level = self._made[working_bits()]
         return law, 1 - level if self._is_flipped else level
 
     def normal_guess(self, moments: Callable[[], tuple[arb, arb]]) -> int:

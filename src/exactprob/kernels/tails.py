@@ -1,18 +1,22 @@
 """The chance of a contest between Gamma variables, with its fraction where it has one."""
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from flint import arb, fmpq
 
 from exactprob import limits
 from exactprob.kernels import contests, points
 from exactprob.kernels.contests import Contest, Value, whole
-from exactprob.kernels.products import power_bits, whole_power
-from exactprob.kernels.trees import factorial, series
+from exactprob.kernels.products import power_bits, progression, whole_power
+from exactprob.kernels.trees import series
 from exactprob.limits import Cost, capped
 from exactprob.limits.units import STEP
 from exactprob.numbers.balls import Real, working_bits
-from exactprob.numbers.ratios import Ratio, ratio_of
+from exactprob.numbers.ratios import Ratio, ratio_of, reduced
+
+Step: TypeAlias = Callable[[Any], tuple[Any, Any]]
 
 
 def incomplete_beta(a: Value, b: Value, x: Value, holds: bool) -> Real:
@@ -53,9 +57,23 @@ def _finite_beta(a: fmpq, b: int, x: fmpq) -> Ratio | None:
     """Return I_x(a, b) = x**a sum over j < b of ways(a, j) (1 - x)**j, if x**a is a fraction."""
     if (power := whole_power(x, a)) is None:
         return None
-    (top, unit), (lose, total) = ratio_of(a), ratio_of(1 - x)
-    bits = power_bits(*power) + capped(b) * math.log2((top + b * unit) * total)
-    limits.require(Cost(capped(b) * 5 * STEP + 2 * limits.gcd(bits), bits), "the exact probability")
-    scaled = series(b - 1, lambda j: ((top + j * unit) * lose, (j + 1) * unit * total))
-    scale = factorial(b - 1) * (a.q * total) ** (b - 1)
-    return ratio_of(fmpq(scaled, scale) * power[0] ** power[1])
+    total = fmpq(*from_first(b - 1, negative_binomial_step(a, x), is_summed=True))
+    bits = power_bits(*power)
+    limits.require(Cost(limits.gcd(bits), bits), "the exact probability")
+    return ratio_of(total * power[0] ** power[1])
+
+
+def negative_binomial_step(n: fmpq, p: fmpq) -> Step:
+    (top, unit), (lose, total) = ratio_of(n), ratio_of(1 - p)
+    return lambda j: ((top + j * unit) * lose, (j + 1) * unit * total)
+
+
+def from_first(k: int, step: Step, *, is_summed: bool) -> Ratio:
+    """Return term k of a series that starts at 1, or the sum up to it.
+
+    ``step(j)`` gives term j + 1 over term j, as two whole numbers that are linear in j.
+    """
+    bits = capped(k) * math.log2(max(step(k)))
+    limits.require(Cost(capped(k) * 5 * STEP + 2 * limits.gcd(bits), bits), "the exact value")
+    top, bottom = (progression(a, b - a, k) for a, b in zip(step(0), step(1), strict=True))
+    return reduced(series(k, step) if is_summed else top, bottom)

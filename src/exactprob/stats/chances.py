@@ -10,7 +10,7 @@ from sympy import Expr
 
 from exactprob import limits
 from exactprob.errors import ParameterError, TooLargeError
-from exactprob.kernels import laws
+from exactprob.kernels import laws, tails
 from exactprob.kernels.contests import Value
 from exactprob.limits.units import BIT
 from exactprob.numbers.balls import Real, precision
@@ -18,11 +18,11 @@ from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope
 from exactprob.rendering.tex import TexPrinter
 from exactprob.stats.formula import ROUGH_BITS, Formula, kernel_of, value_of
 from exactprob.stats.model import Model
-from exactprob.stats.results import fraction
+from exactprob.stats.results import fraction, rounding_rightly
 from exactprob.symbolic.inert import Power
 
 # A fraction is cheap if its estimate, which goes by size alone, fits these limits.
-_CHEAP = limits.Limits(seconds=0.005)
+_CHEAP = limits.Limits(seconds=0.01)
 _LONGEST_ROOT_BITS = 1000  # SymPy tries to factor what stands under a root.
 
 
@@ -102,14 +102,24 @@ class Chance(Formula):
         written = self._written()
         if written.has(sympy.Integral) or any(map(_is_hard_root, written.atoms(Power))):
             return self
-        limits.require(self._powers_cost(), "the exact value")
-        return written.doit(**hints)
+        if all(arg.is_Rational for arg in self.args) and self.law.is_discrete:
+            return rounding_rightly(self._from_first())
+        limits.require(self._powers_cost(self.args[0]), "the exact value")
+        return rounding_rightly(written.doit(**hints))
 
-    def _powers_cost(self) -> limits.Cost:
+    def _from_first(self) -> Expr:
+        """Return an irrational chance as a fraction of the chance of 0."""
+        law, k = kernel_of(self.model), int(self._point())
+        multiple = fraction(tails.from_first(k, law.step(), is_summed=self.function != "pmf"))
+        limits.require(self._powers_cost(sympy.S.Zero), "the exact value")
+        value = multiple * self.model.mass(sympy.S.Zero).doit()
+        return 1 - value if self.function == "sf" else value
+
+    def _powers_cost(self, x: Expr) -> limits.Cost:
         """Estimate the powers of numbers that SymPy would multiply out."""
         are_bases = [not self.law.is_discrete, *(k.is_base for _, k in self.model.named_kinds())]
         exponent = length = 0.0
-        for arg, is_base in zip(self.args, are_bases, strict=True):
+        for arg, is_base in zip((x, *self.args[1:]), are_bases, strict=True):
             if is_base and (arg.is_number or arg.is_Mul):
                 length = max(length, sum(map(_bits, arg.atoms(sympy.Rational))))
             elif not is_base and arg.is_Rational:
@@ -150,6 +160,11 @@ def _is_hard_root(power: Expr) -> bool:
     )
 
 
+def _logarithm(chance: Expr) -> Expr:
+    # SymPy would ask for the sign of a difference, and for the log's digits, in floating point.
+    return rounding_rightly(sympy.log(chance, evaluate=not (chance.is_Add and chance.is_number)))
+
+
 class Logarithm(Chance):
     """``logpmf``, ``logpdf``, ``logcdf`` or ``logsf``."""
 
@@ -179,7 +194,7 @@ class Logarithm(Chance):
 
     def doit(self, **hints: Any) -> Expr:
         chance = self._chance().doit(**hints)
-        return self if isinstance(chance, Formula) else sympy.log(chance)
+        return self if isinstance(chance, Formula) else _logarithm(chance)
 
     def _eval_derivative(self, x: sympy.Symbol) -> Expr:
         return self._chance().diff(x) / self._chance()

@@ -10,7 +10,7 @@ from sympy import Expr
 from exactprob import limits
 from exactprob.errors import TooLargeError
 from exactprob.kernels.contests import Value
-from exactprob.numbers.evaluation import Evaluator, Scope, real_of
+from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, real_of
 from exactprob.numbers.rounding import round_to_double
 from exactprob.rendering.tex import TexPrinter, to_power
 from exactprob.stats.model import Model
@@ -56,14 +56,18 @@ class Formula(Rigorous, sympy.Function):
         return self.law(*self.args[1:])
 
     def evalf(self, n: int = 15, *args: Any, **options: Any) -> Expr:
-        if self.free_symbols:
-            return super().evalf(n, *args, **options)
-        return right_decimal(self, n)
+        if not self.free_symbols:
+            with suppress(CannotEvaluateError):
+                return right_decimal(self, n)
+        return super().evalf(n, *args, **options)
 
     n = evalf
 
     def __float__(self) -> float:
         return super().__float__() if self.free_symbols else round_to_double(real_of(self))
+
+    def _eval_is_extended_real(self) -> bool:
+        return True
 
     def written_out(self) -> Expr | None:
         # A number needs no writing out for SymPy's tools, and may be far too long for it.

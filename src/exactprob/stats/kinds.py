@@ -1,6 +1,7 @@
 """The kinds of argument that laws take: how each is read, and checked once it is a number."""
 
 import math
+import numbers
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -56,8 +57,6 @@ SHAPE = Kind("more than 0", _signed(read_number, "more than 0", 1), lambda x: x 
 
 def read_point(value: Any, name: str) -> sympy.Expr:
     """Return a number or an expression, or plus or minus infinity."""
-    if isinstance(value, float | sympy.Number) and not getattr(value, "is_Rational", False):
-        for infinity, meant in ((math.inf, sympy.oo), (-math.inf, -sympy.oo)):
-            if value == infinity:
-                return meant
+    if isinstance(value, numbers.Real | sympy.Number) and abs(value) == math.inf:
+        return sympy.oo if value > 0 else -sympy.oo
     return read_number(value, name)

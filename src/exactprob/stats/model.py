@@ -37,8 +37,12 @@ class CompleteBeta(sympy.Function):
         for a, b in (self.args, self.args[::-1]):
             if b.is_Integer and not (a.is_Integer and a < b):
                 return (factorial(b - 1) / RisingFactorial(a, b)).doit(**hints)
-        is_long = any(shape.is_Rational and shape > _LARGEST_WORKED_SHAPE for shape in self.args)
-        return sympy.beta(*self.args, evaluate=not is_long)
+        a, b = self.args
+        if not self.is_number:
+            return sympy.beta(a, b)
+        if a + b > _LARGEST_WORKED_SHAPE:
+            return sympy.beta(a, b, evaluate=False)
+        return sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b)
 
     def _eval_rewrite_as_Sum(self, a: Expr, b: Expr, **hints: Any) -> Expr:
         return sympy.beta(a, b, evaluate=False)

@@ -1,5 +1,6 @@
 """Plain SymPy numbers whose ``float`` is correctly rounded, which SymPy's own is not always."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -23,12 +24,8 @@ def fraction(ratio: Ratio) -> sympy.Rational:
     return Rational.from_coprime_ints(*ratio) if is_tiny else rational(ratio)
 
 
-def right_decimal(number: Expr, digits: int | None) -> Expr:
-    """Return the correctly rounded decimal, or the number as it is if it has no rigorous value."""
-    try:
-        return decimal_float(real_of(number), read_count(digits or 15, "n", 1))
-    except CannotEvaluateError:
-        return number
+def right_decimal(number: Expr, digits: int | None) -> sympy.Float:
+    return decimal_float(real_of(number), read_count(digits or 15, "n", 1))
 
 
 def square_root(value: Expr) -> Expr:
@@ -39,46 +36,54 @@ def square_root(value: Expr) -> Expr:
 
 
 class _Rounding:
-    """Mixin for a sum, product or power that equals the plain one but for its ``float``."""
+    """Mixin for a sum, product, power or log that equals the plain one, but has right digits."""
 
-    plain: Expr
+    args: tuple[Expr, ...]
 
     @property
     def func(self) -> Any:
-        return self.plain.func
+        return type(self).__bases__[-1]
+
+    def _plain(self) -> Expr:
+        return self.func(*self.args, evaluate=False)
+
+    def evalf(self, n: int = 15, *args: Any, **options: Any) -> Expr:
+        with suppress(CannotEvaluateError):
+            return right_decimal(self._plain(), n)
+        return self._plain().evalf(n, *args, **options)
+
+    n = evalf
 
     def __float__(self) -> float:
-        try:
-            return round_to_double(real_of(self.plain))
-        except CannotEvaluateError:
-            return float(self.plain)
+        with suppress(CannotEvaluateError):
+            return round_to_double(real_of(self._plain()))
+        return float(self._plain())
 
-    def __eq__(self, other: object) -> bool:
-        return bool(self.plain == getattr(other, "plain", other))
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, self.func) and self.args == other.args
 
     def __hash__(self) -> int:
-        return hash(self.plain)
+        return hash(self._plain())
 
     def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
-        return _rounding, (self.plain.func, self.plain.args)
+        return _rounding, (self.func, self.args)
 
 
 @cache
 def _rounding_class(parent: type) -> type:
-    # SymPy orders and prints by class name.
-    return type(parent.__name__, (_Rounding, parent), {"is_commutative": True})
+    return type(parent.__name__, (_Rounding, parent), {})  # SymPy orders and prints by name.
 
 
 def _rounding(parent: type, args: tuple[Expr, ...]) -> Expr:
     made = Expr.__new__(_rounding_class(parent), *args)
-    made.plain = parent(*args, evaluate=False)
+    made.is_commutative = True
     return made
 
 
 def rounding_rightly(value: Expr) -> Expr:
-    """Return the same value, with a correctly rounded ``float`` if it is a number."""
+    """Return the same value, with a correctly rounded ``float`` and ``evalf`` if it is a number."""
     if value.is_Rational:
         return fraction((value.p, value.q))
-    if value.is_number and value.func in (sympy.Add, sympy.Mul, sympy.Pow):
+    if value.is_number and value.func in (sympy.Add, sympy.Mul, sympy.Pow, sympy.log):
         return _rounding(value.func, value.args)
     return value
