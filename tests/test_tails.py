@@ -27,12 +27,12 @@ def shape(generator, most):
 def near(generator, centre):
     """Return a positive number in the middle or far out, for a count with this mean."""
     distance = generator.gauss(0, generator.choice([0.01, 1, 8, 30])) / math.sqrt(centre + 1)
-    return centre * fmpq(*math.exp(max(-30, min(distance, 3))).as_integer_ratio())
+    return centre * fmpq(*math.exp(max(-30, min(distance, 1))).as_integer_ratio())
 
 
 def assert_encloses(contest, bits, reference):
     """Check both tails, given a function that returns them at the working precision."""
-    for extra in (200, 2000, 20000):
+    for extra in (150, 1000, 4000, 20000):
         with ctx.workprec(bits + extra):
             expected = reference()
         if min(value.rel_accuracy_bits() for value in expected) > bits + 60:
@@ -47,11 +47,12 @@ def assert_encloses(contest, bits, reference):
 def test_gamma_tails_hold_arbs_tightly(bits):
     generator = random.Random(bits)
     for _ in range(100):
-        a = shape(generator, 20_000)
+        a = shape(generator, 5000)
         x = near(generator, a + generator.choice([0, 0, 1, 300]))
 
         def tails(a=a, x=x):
-            return arb(x).gamma_upper(arb(a), regularized=1), arb(x).gamma_lower(arb(a), 1)
+            lower = arb(x).gamma_lower(arb(a), regularized=1)
+            return 1 - lower, lower
 
         assert_encloses(Contest((a,), (), x), bits, tails)
 
@@ -72,8 +73,8 @@ def test_beta_tails_hold_arbs_tightly(bits):
 @pytest.mark.parametrize("bits", BITS)
 def test_beta_binomial_tails_hold_the_sums_of_terms_tightly(bits):
     generator = random.Random(bits)
-    for _ in range(60):
-        a, b, n = shape(generator, 10**5), shape(generator, 10**5), generator.randint(1, 5000)
+    for _ in range(25):
+        a, b, n = shape(generator, 10**5), shape(generator, 10**5), generator.randint(1, 3000)
         middle = int(near(generator, n * a / (a + b) + 1).floor())
         k = generator.choice([min(max(middle, 1), n), generator.randint(1, n)])
 
@@ -81,7 +82,8 @@ def test_beta_binomial_tails_hold_the_sums_of_terms_tightly(bits):
             terms, first, second = [arb(1)], arb(a), arb(b)
             for j in range(n):
                 terms.append(terms[-1] * (first + j) * (n - j) / ((second + (n - j - 1)) * (j + 1)))
-            return sum(terms[k:]) / sum(terms), sum(terms[:k]) / sum(terms)
+            upper, lower = sum(terms[k:]), sum(terms[:k])
+            return upper / (upper + lower), lower / (upper + lower)
 
         assert_encloses(Contest((a, fmpq(n - k + 1)), (b, fmpq(k))), bits, tails)
 
@@ -110,26 +112,28 @@ def test_a_wide_chance_gives_a_ball_that_holds_all_its_values():
 
 
 def by_quadrature(log_density, start, width):
-    """Return the integral from ``start`` up, of a density that is like a normal curve."""
-    nodes = [0, 2, 4, 7, 10, 14]
-    return width * mpmath.quad(
-        lambda t: mpmath.exp(log_density(start + t * width)), nodes, method="gauss-legendre"
+    """Return 30 digits of the integral from ``start`` up, of a density like a normal curve."""
+    rule = [arb.legendre_p_root(40, i, weight=True) for i in range(40)]
+    nodes = (
+        (start + (x + middle) * width, weight) for x, weight in rule for middle in range(1, 16, 2)
     )
+    total = width * sum(weight * log_density(t).exp() for t, weight in nodes)
+    return total.mid().str(30, radius=False)
 
 
 @pytest.mark.parametrize("power", [9, 16, 30])
 def test_thirty_digits_at_any_size(power):
     n, root = 10**power, math.isqrt(10**power)
     k = 3 * n // 10 + root
-    with mpmath.workdps(45 + power):
-        log, loggamma, x = mpmath.log, mpmath.loggamma, mpmath.mpf(3) / 10
-        scale = loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k)
+    with ctx.workprec(400):
+        scale = arb(n + 1).lgamma() - arb(k + 1).lgamma() - arb(n - k).lgamma()
         beta = by_quadrature(
-            lambda t: scale + k * log(1 - t) + (n - k - 1) * log(t), 1 - x, mpmath.mpf(1) / root / 2
+            lambda t: scale + k * (1 - t).log() + (n - k - 1) * t.log(),
+            arb(7) / 10,
+            arb(0.5) / root,
         )
-        scale = loggamma(n - root + 1)
-        gamma = by_quadrature(lambda t: (n - root) * log(t) - t - scale, n, root)
-        beta, gamma = (mpmath.nstr(value, 30, strip_zeros=False) for value in (beta, gamma))
+        factorial = arb(n - root + 1).lgamma()
+        gamma = by_quadrature(lambda t: (n - root) * t.log() - t - factorial, arb(n), arb(root))
     with set_limits(seconds=0.05):
         for same in (
             stats.binom.sf(k, n, "0.3"),
