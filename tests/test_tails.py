@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import mpmath
 import pytest
-from flint import arb, ctx, fmpq, fmpz
+from flint import acb, arb, ctx, fmpq, fmpz
 
 from exactprob import BetaPrior, Fermat, LonelyCards, Matching, TooLargeError, set_limits, stats
 from exactprob.kernels import contests, inversion, points, rooks
@@ -51,7 +51,9 @@ def test_gamma_tails_hold_arbs_tightly(bits):
         x = near(generator, a + generator.choice([0, 0, 1, 300]))
 
         def tails(a=a, x=x):
-            lower = arb(x).gamma_lower(arb(a), regularized=1)
+            # Arb's own gamma_lower can take minutes at these precisions, but not its series.
+            front = arb(x) ** arb(a) * arb(-x).exp() * arb(a + 1).rgamma()
+            lower = front * acb(x).hypgeom([1], [acb(a + 1)], n=int(3 * x.ceil()) + ctx.prec).real
             return 1 - lower, lower
 
         assert_encloses(Contest((a,), (), x), bits, tails)
