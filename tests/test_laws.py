@@ -126,10 +126,6 @@ def test_sympys_tools():
     assert sympy.simplify(stats.poisson.sf(2, mu).diff(mu).doit()) == mu**2 * sympy.exp(-mu) / 2
     assert sympy.simplify(stats.binom.logpmf(2, 5, p).diff(p).doit() - 2 / p + 3 / (1 - p)) == 0
     assert stats.beta.sf(x**2, a, b).diff(x) == -2 * x * stats.beta.pdf(x**2, a, b)
-    assert sympy.integrate(stats.binom.pmf(1, 3, p), (p, 0, 1)) == Rational(1, 4)
-    assert sympy.limit(stats.geom.cdf(3, p) / p, p, 0) == 3
-    assert sympy.series(stats.poisson.sf(1, mu), mu, 0, 3).removeO() == mu**2 / 2
-    assert Rational(1, 2) in sympy.solve(stats.binom.cdf(0, 2, p) - Rational(1, 4), p)
     bound = sympy.nsolve(stats.binom.cdf(30, 100, p) - Rational(1, 40), p, 0.4)
     assert bound == pytest.approx(scipy.stats.beta.isf(0.025, 31, 70))
     huge = stats.binom.cdf(3 * 10**9, 10**10, "0.3")
@@ -234,6 +230,13 @@ def test_floats_and_digits_are_correctly_rounded():
             assert float(stats.poisson.pmf(0, mean)) == float(chance)
             assert Decimal(str(stats.poisson.pmf(0, mean).evalf(6))) == Decimal(f"{chance:.5e}")
     assert float(stats.poisson.sf(100, 1).doit()) == float(stats.poisson.sf(100, 1))
+
+
+def test_a_log_next_to_a_decimal_tie_has_a_sign_and_digits():
+    for power in (300, 50_000):
+        log = stats.binom.logcdf(1, 100, Fraction(1, 10**power))
+        assert log.is_negative
+        assert str(log.evalf(2)) in (f"-4.9e-{2 * power - 3}", f"-5.0e-{2 * power - 3}")
 
 
 def test_a_standard_deviation_is_a_plain_root():

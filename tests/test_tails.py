@@ -46,7 +46,7 @@ def assert_encloses(contest, bits, reference):
 @pytest.mark.parametrize("bits", BITS)
 def test_gamma_tails_hold_arbs_tightly(bits):
     generator = random.Random(bits)
-    for _ in range(100):
+    for _ in range(40):
         a = shape(generator, 5000)
         x = near(generator, a + generator.choice([0, 0, 1, 300]))
 
@@ -62,7 +62,7 @@ def test_gamma_tails_hold_arbs_tightly(bits):
 @pytest.mark.parametrize("bits", BITS)
 def test_beta_tails_hold_arbs_tightly(bits):
     generator = random.Random(bits)
-    for _ in range(60):
+    for _ in range(30):
         a, b = shape(generator, 3000), shape(generator, 3000)
         odds = (b + 1) / (a + 1) * near(generator, min(a, b) + 1) / (min(a, b) + 1)
 

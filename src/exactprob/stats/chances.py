@@ -21,8 +21,10 @@ from exactprob.stats.model import Model
 from exactprob.stats.results import fraction, rounding_rightly
 from exactprob.symbolic.inert import Power
 
-# A fraction is cheap if its estimate, which goes by size alone, fits these limits.
+# A fraction is cheap if its estimate, which goes by size alone, fits these limits, and it is short
+# enough for SymPy's own arithmetic.
 _CHEAP = limits.Limits(seconds=0.01)
+_LONGEST_CHEAP_BITS = 100_000
 _LONGEST_ROOT_BITS = 1000  # SymPy tries to factor what stands under a root.
 
 
@@ -68,7 +70,8 @@ class Chance(Formula):
     def _evident(cls, real: Real) -> Expr | None:
         if real is laws.INFINITE:
             return sympy.oo
-        return None if (ratio := real.exact()) is None else fraction(ratio)
+        ratio = real.exact()
+        return fraction(ratio) if ratio and max(ratio).bit_length() <= _LONGEST_CHEAP_BITS else None
 
     def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         real = self.real(kernel_of(self.model, scope), value_of(self.args[0], scope))

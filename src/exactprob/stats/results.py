@@ -6,14 +6,16 @@ from typing import Any
 
 import sympy
 from flint import fmpq
+from mpmath import libmp
 from sympy import Expr
 
+from exactprob.errors import TooLargeError
 from exactprob.kernels.products import whole_power
 from exactprob.numbers.evaluation import CannotEvaluateError, real_of
 from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.reading import read_count
-from exactprob.numbers.rounding import round_to_double
-from exactprob.numbers.writing import Rational, decimal_float, rational
+from exactprob.numbers.rounding import round_to_bits, round_to_double
+from exactprob.numbers.writing import Rational, binary_float, decimal_float, rational
 
 _NORMAL_BITS = 1000  # A smaller fraction may be subnormal, and SymPy would round it twice.
 _LONGEST_SIMPLIFIED_BITS = 400  # SymPy tries to factor what stands under a root.
@@ -25,7 +27,16 @@ def fraction(ratio: Ratio) -> sympy.Rational:
 
 
 def right_decimal(number: Expr, digits: int | None) -> sympy.Float:
-    return decimal_float(real_of(number), read_count(digits or 15, "n", 1))
+    """Return the correctly rounded decimal; next to a tie that cannot be decided, either one.
+
+    A log near 0 is often that close to a tie, and SymPy calls ``evalf(2)`` just to find a sign.
+    """
+    real, count = real_of(number), read_count(digits or 15, "n", 1)
+    try:
+        return decimal_float(real, count)
+    except TooLargeError:
+        bits = libmp.dps_to_prec(count)
+        return binary_float(round_to_bits(real, bits), bits)
 
 
 def square_root(value: Expr) -> Expr:
@@ -76,7 +87,8 @@ def _rounding_class(parent: type) -> type:
 
 def _rounding(parent: type, args: tuple[Expr, ...]) -> Expr:
     made = Expr.__new__(_rounding_class(parent), *args)
-    made.is_commutative = True
+    if parent is not sympy.log:  # A function works that out for itself.
+        made.is_commutative = True
     return made
 
 
