@@ -129,14 +129,12 @@ def test_sympys_tools():
     bound = sympy.nsolve(stats.binom.cdf(30, 100, p) - Rational(1, 40), p, 0.4)
     assert bound == pytest.approx(scipy.stats.beta.isf(0.025, 31, 70))
     huge = stats.binom.cdf(3 * 10**9, 10**10, "0.3")
-    assert sympy.simplify(huge) == huge
-    assert sympy.Abs(huge) == huge
+    assert sympy.Abs(huge) == sympy.expand(huge) == huge
     function = sympy.lambdify((k, p), stats.binom.cdf(k, 10**10, p))
     assert function(3e9, Fraction(3, 10)) == float(huge)
     assert list(function(numpy.array([-1, 2e10]), 0.3)) == [0, 1]
-    assert (
-        stats.poisson.ppf(p, 3).subs(p, 0.5) == sympy.lambdify(p, stats.poisson.isf(p, 3))(0.5) == 3
-    )
+    assert stats.poisson.ppf(p, 3).subs(p, 0.5) == 3
+    assert sympy.lambdify(p, stats.poisson.isf(p, 3))(0.5) == 3
     written = stats.binom.cdf(k, n, p).rewrite(sympy.Sum).subs({k: 1, n: 3, p: Rational(1, 3)})
     assert written.doit() == Rational(20, 27)
 

@@ -103,6 +103,16 @@ def test_each_bound_of_the_inversion_matters(distance):
         assert ball.rel_accuracy_bits() >= bits - 3
 
 
+def test_a_tiny_shape_costs_no_digits():
+    a, b, x = fmpq(1, 10**30), fmpq(7, 2), fmpq(1, 10**40)
+
+    def tails():
+        lower = arb(x).beta_lower(arb(a), arb(b), 1)
+        return lower, 1 - lower
+
+    assert_encloses(Contest((b,), (a,), (1 - x) / x), 60, tails)
+
+
 def test_a_wide_chance_gives_a_ball_that_holds_all_its_values():
     for r, s, radius in itertools.product((3, 700, 4000), (5, 900, 5000), (1e-9, 1e-3, 0.2)):
         with ctx.workprec(80):

@@ -115,9 +115,12 @@ def enclosure(contest: Contest, bits: int) -> arb:
     with precision(bits + guard_bits(*sizes)):
         if not all(arb(value).rel_accuracy_bits() > 8 for value in (*sizes, contest.odds)):
             return arb(0.5, 0.5)
-        if _excess(contest) < 0:
-            return 1 - _thinner_tail(contest.opposite(), bits)
-        return _thinner_tail(contest, bits)
+        if _excess(contest) >= 0:
+            return _thinner_tail(contest, bits)
+        # The thicker tail is about a half or more, or else about as small as the smallest shape.
+        lost = max(0, *(-magnitude(size) for size in sizes))
+        with precision(working_bits() + lost):
+            return 1 - _thinner_tail(contest.opposite(), bits + lost)
 
 
 def density(contest: Contest) -> arb:

@@ -1,4 +1,9 @@
-"""The problem of points in closed sums: one player needs r >= 1 wins and the other s >= 1."""
+"""The problem of points in closed sums: one player needs r >= 1 wins and the other s >= 1.
+
+Playing all r + s - 1 games changes no winner, so the answer is a binomial tail; counting the losses
+before the r-th win makes it a negative binomial sum. In either, each term is a small fraction of
+the last, so binary splitting adds them up at about the cost of one product of the full length.
+"""
 
 import math
 from collections.abc import Iterable, Sequence

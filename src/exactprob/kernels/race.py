@@ -1,5 +1,8 @@
 """A race to r wins against s, worked out score by score in any ring.
 
+Each score leads to two others, so the chance to reach it, or to win from it, follows from its two
+neighbours, and one row of scores is all that must be kept.
+
 ``odds(wins, losses)`` gives the weights of winning and of losing the next game. Their sum may
 depend only on the number of games played, so no step divides: a result is a weight, to be divided
 by the product of those sums.

@@ -69,6 +69,9 @@ class Formula(Rigorous, sympy.Function):
     def _eval_is_extended_real(self) -> bool:
         return True
 
+    def _eval_is_finite(self) -> bool | None:
+        return True if self.is_number else None  # An infinite value does not stay a formula.
+
     def written_out(self) -> Expr | None:
         # A number needs no writing out for SymPy's tools, and may be far too long for it.
         if self.free_symbols:
