@@ -162,3 +162,75 @@ def test_sympys_plot_and_nsolve_work(form):
     x, y = sympy.plot(formula, (p, 0, 1), n=5, adaptive=False, show=False)[0].get_points()
     assert y == pytest.approx(x**5)
     assert float(sympy.nsolve(formula - HALF, p, 0.8)) == pytest.approx(0.5**0.2)
+
+
+each_form_in_p = pytest.mark.parametrize(
+    ("problem", "form"),
+    [
+        pytest.param(problem, form, id=f"{name}-{form}")
+        for name, problem in {
+            "steady": Fermat(9, 8, p=p),
+            "draws": Fermat(9, 8, p=p, draw=FIFTH),
+            "prior": Fermat(9, 8, p=BetaPrior(p, 2)),
+            "schedule": Fermat(9, 8, p=[p, p / 2]),
+        }.items()
+        for form in problem.forms
+    ],
+)
+
+
+@each_form_in_p
+def test_sympys_tools_need_no_doit(problem, form):
+    formula, plain = problem.formula(form), problem.probability()
+    assert sympy.cancel(sympy.simplify(formula) - plain) == 0
+    assert sympy.simplify(formula - problem.formula(problem.forms[0]) + p) == p
+    assert set(sympy.solve(formula - HALF, p)) == set(sympy.solve(plain - HALF, p)) != set()
+    assert sympy.series(formula, p, HALF, 2) == sympy.series(plain, p, HALF, 2)
+    slope = (formula - plain.subs(p, 1)) / (p - 1)
+    assert sympy.limit(slope, p, 1) == plain.diff(p).subs(p, 1)
+    assert sympy.limit(formula, p, sympy.oo) == sympy.limit(plain, p, sympy.oo)
+    for weight in (1, p):
+        area = sympy.integrate(weight * formula, (p, 0, 1))
+        assert abs(area - sympy.integrate(weight * plain, (p, 0, 1))).evalf() < 1e-30
+
+
+@each_formula
+def test_simplify_and_cse_keep_the_value_with_any_sizes(make, symbols, points, form):
+    formula = make(*symbols).formula(form)
+    simple = sympy.simplify(2 * formula - make(*symbols).formula())
+    function = sympy.lambdify(symbols, [formula, formula**2], "math", cse=True)
+    for point in points:
+        exact = make(*point).probability()
+        assert simple.subs(dict(zip(symbols, point, strict=True))).doit() == exact
+        assert function(*map(float, point))[0] == pytest.approx(float(exact), rel=1e-13, abs=0)
+    assert sympy.simplify(make(*points[0]).formula(form)) == make(*points[0]).probability()
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [Fermat(0, 0, K, "3/5"), Fermat(0, 1, K, BetaPrior()), LonelyCards(K, 2)],
+    ids=repr,
+)
+def test_a_size_that_is_a_symbol_gives_no_wrong_answer(problem):
+    for formula in map(problem.formula, problem.forms):
+        for expression in (formula, K * (1 - formula)):
+            assert isinstance(sympy.limit(expression, K, sympy.oo), sympy.Limit)
+        for simultaneous in (False, True):
+            with pytest.raises(ParameterError, match="asymptotic"):
+                formula.subs({K: sympy.oo}, simultaneous=simultaneous)
+
+
+@pytest.mark.parametrize("form", Fermat.forms)
+def test_tools_wait_for_the_sizes(form):
+    formula = Fermat(0, 0, K, p).formula(form)
+    with pytest.raises(NotImplementedError):
+        sympy.solve(formula - HALF, p)
+    with pytest.raises(sympy.PoleError, match="put numbers in"):
+        sympy.series(formula, p)
+    assert sympy.integrate(formula, (p, 0, 1)).subs(K, 3).doit() == HALF
+    assert sympy.limit(formula / p**2, p, 0).subs(K, 2).doit() == 3
+
+
+def test_floats_put_in_all_at_once_are_exact_too():
+    formula = Fermat(8, 7, 10, p, draw=d).formula()
+    assert formula.subs({p: 0.3, d: 0.4}, simultaneous=True).doit() == Rational(11, 16)

@@ -34,7 +34,7 @@ class _Brief(reprlib.Repr):
     def repr_int(self, x: int, level: int) -> str:
         # Python refuses to print very long integers.
         if x.bit_length() > 2000:
-            return f"<{'negative ' * (x < 0)}integer of {x.bit_length():,} bits>"
+            return f"<{'negative ' if x < 0 else ''}integer of {x.bit_length():,} bits>"
         return super().repr_int(x, level)
 
 

@@ -1,86 +1,88 @@
-"""Long polynomials in powers of p and 1 - p, so that a float put in for p keeps its digits.
+"""Polynomials in powers of a model's own chances, such as p and 3/4 - p, or a*b and 1 - a*b.
 
-Multiplied out, a probability's coefficients alternate and grow like 3**degree.
+Multiplied out, a probability's coefficients alternate and grow like 3**degree. But it is a sum
+over paths, so in the chances themselves its terms are positive and cannot cancel. Some chances
+become new variables. Each of the others that is 1 minus a sum of those gives a way to write 1,
+by whose powers all terms are brought to one degree: that is Bernstein's basis on a simplex.
 """
 
-import math
 from collections import defaultdict
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
-from flint import arb, fmpq, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from exactprob.numbers.balls import precision
-
-HIGHEST_EXPANDED_DEGREE = 19
-
-_LOWEST_RISKY_DEGREE = 8
-_NEAR_ONE = fmpq(7, 8)
-_WORTHWHILE_GAIN = 16
-_RUINOUS_GAIN = 10**9  # At which even a short polynomial is not multiplied out.
-_MOST_WORK = 2e7
-
-Group: TypeAlias = tuple[int, ...]
+# A rewriting is given up past this many steps on terms, or this growth in their number.
+_MOST_WORK = 20_000_000
+_MOST_GROWTH, _FREE_TERMS = 10, 4000
 
 
-class _Form(NamedTuple):
-    polynomial: fmpz_mpoly
-    groups: list[Group]
+class Basis:
+    """The variables of a ring, followed by one more for each of ``atoms``."""
 
-    def with_complement(self, group: Group) -> "_Form":
-        """Return the form with one more variable, or this one if that would be too long."""
-        wider = _homogenized(self.polynomial, group)
-        return self if wider is None else _Form(wider, [*self.groups, group])
+    def __init__(self, count: int, atoms: Sequence[fmpq_mpoly]) -> None:
+        self._count = count
+        self._ring = fmpq_mpoly_ctx.get(("x", count + len(atoms)))
+        self._changes: list[tuple[fmpq_mpoly, fmpq_mpoly]] = []
+        self._ones: list[tuple[list[int], fmpq_mpoly]] = []
+        for atom, name in zip(atoms, self._ring.gens()[count:], strict=True):
+            known = self._changed(atom)
+            if any(known.degrees()[:count]):
+                self._changes.append((known, name))
+            elif known.total_degree() == 1:
+                self._add_complement(known, name)
 
-    def size(self, count: int, share: fmpq) -> arb:
-        """Return the sum of the terms' sizes, to which the rounding error is proportional."""
-        with precision(30):
-            values = [arb(share)] * count + [arb(1 - share * len(group)) for group in self.groups]
-            terms = self.polynomial.terms()
-            return sum(
-                (math.prod(map(pow, values, powers), start=abs(arb(c))) for powers, c in terms),
-                arb(0),
-            )
+    def _add_complement(self, known: fmpq_mpoly, name: fmpq_mpoly) -> None:
+        *slopes, last = known.coeffs()
+        group = [i for i, degree in enumerate(known.degrees()) if degree]
+        is_new = all(group != other for other, _ in self._ones)
+        if is_new and len(slopes) == len(group) and max(slopes) < 0 < last:
+            self._ones.append((group, (name + last - known) / last))
 
+    def rewritten(self, polynomial: fmpq_mpoly) -> fmpq_mpoly | None:
+        """Return an equal polynomial in the wider ring, or None if it would be too long."""
+        most = _MOST_GROWTH * len(polynomial) + _FREE_TERMS
+        if len(polynomial) * polynomial.total_degree() > _MOST_WORK:
+            return None
+        wider: fmpq_mpoly | None = self._changed(polynomial)
+        for group, one in self._ones:
+            if wider is not None and len({c > 0 for c in wider.coeffs()}) > 1:
+                wider = _homogenized(wider, group, one, most)
+        return wider
 
-def well_conditioned(polynomial: fmpz_mpoly, variables: Group) -> tuple[fmpz_mpoly, list[Group]]:
-    """Return an equal polynomial with more variables: for each group listed, 1 minus its sum."""
-    signs = {coefficient > 0 for coefficient in polynomial.coeffs()}
-    if len(signs) < 2 or polynomial.total_degree() < _LOWEST_RISKY_DEGREE:
-        return polynomial, []
-    count, expanded = polynomial.context().nvars(), _Form(polynomial, [])
-
-    def is_better(
-        form: _Form, other: _Form, share: fmpq = _NEAR_ONE, gain: int = _WORTHWHILE_GAIN
-    ) -> bool:
-        return bool(gain * form.size(count, share) < other.size(count, share))
-
-    best = every = expanded
-    for variable in variables:
-        wider = best.with_complement((variable,))
-        every = wider if every is best else every.with_complement((variable,))
-        best = wider if is_better(wider, best) else best
-    if is_better(every, best):  # In 1 - p*q, neither complement helps alone.
-        best = every
-    # Chances of three or more results, such as p, q and 1 - p - q, share one remainder.
-    together = tuple(variable for (variable,) in best.groups)
-    if len(together) > 1:
-        shared = expanded.with_complement(together)
-        best = shared if is_better(shared, best, _NEAR_ONE / len(together)) else best
-    is_short = polynomial.total_degree() <= HIGHEST_EXPANDED_DEGREE
-    return expanded if is_short and not is_better(best, expanded, gain=_RUINOUS_GAIN) else best
+    def _changed(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        wider = polynomial.project_to_context(self._ring)
+        for atom, name in self._changes:
+            wider = _in_powers(wider, atom, name)
+        return wider
 
 
-def _homogenized(polynomial: fmpz_mpoly, group: Group) -> fmpz_mpoly | None:
-    """Bring all terms to one degree in the group, by powers of its sum plus a new variable."""
-    ring = fmpz_mpoly_ctx.get(("x", polynomial.context().nvars() + 1))
+def _in_powers(polynomial: fmpq_mpoly, atom: fmpq_mpoly, name: fmpq_mpoly) -> fmpq_mpoly:
+    """Write the polynomial as digits in base ``atom``, and call that base ``name``."""
+    if atom.total_degree() == 1:
+        variables = list(atom.context().gens())
+        first = atom.monomial(0).index(1)
+        variables[first] += (name - atom) / atom.leading_coefficient()
+        return polynomial.compose(*variables)
+    total, place = name * 0, name**0
+    while not polynomial.is_zero():
+        polynomial, digit = divmod(polynomial, atom)
+        total, place = total + digit * place, place * name
+    return total
+
+
+def _homogenized(
+    polynomial: fmpq_mpoly, group: list[int], one: fmpq_mpoly, most: int
+) -> fmpq_mpoly | None:
+    """Bring all terms to one degree in the group of variables, by powers of ``one``."""
+    ring = polynomial.context()
     by_degree: dict[int, dict[Any, Any]] = defaultdict(dict)
     for powers, coefficient in polynomial.terms():
-        by_degree[int(sum(powers[i] for i in group))][(*powers, 0)] = coefficient
-    degrees = range(min(by_degree), max(by_degree) + 1)
-    one, total, work = sum(ring.gen(i) for i in group) + ring.gens()[-1], ring.constant(0), 0
-    for degree in degrees:
+        by_degree[int(sum(powers[i] for i in group))][powers] = coefficient
+    total, work = ring.constant(0), 0
+    for degree in range(min(by_degree), max(by_degree) + 1):
         total = total * one + ring.from_dict(by_degree[degree])
-        work += len(total) + 20
-        if work > _MOST_WORK or len(total) > 100 * len(polynomial) + 2000:
+        work += len(total)
+        if work > _MOST_WORK or len(total) > most:
             return None
     return total

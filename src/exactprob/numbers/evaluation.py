@@ -20,6 +20,8 @@ from exactprob.numbers.ratios import Ratio, ratio_of
 Value = Any
 Scope = Mapping[sympy.Expr, Value]
 
+_FEW_TERMS = 8  # The work on a longer sum is counted once for each of its terms.
+
 _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
@@ -30,12 +32,12 @@ _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
 _ARB_FUNCTIONS = {
     getattr(sympy, name): getattr(arb, name)
     for names in (
-        ("exp", "log", "gamma", "zeta", "erf", "erfc"),
+        ("exp", "log", "gamma", "digamma", "zeta", "erf", "erfc", "erfinv", "erfcinv"),
         ("sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan"),
         ("sinh", "cosh", "tanh", "coth", "sech", "asinh", "acosh", "atanh"),
     )
     for name in names
-} | {sympy.LambertW: arb.lambertw}
+} | {sympy.LambertW: arb.lambertw, sympy.loggamma: arb.lgamma}
 
 
 class CannotEvaluateError(ParameterError):
@@ -92,17 +94,44 @@ class Evaluator:
             )
         if expr.is_Pow and expr.base is sympy.zoo:  # SymPy's way to write 0**(-j).
             return self.power(fmpq(0), -self(expr.exp, scope))
+        if expr.is_Add and len(expr.args) > _FEW_TERMS:
+            with self._repeated(self._repeats * len(expr.args)):
+                return reduce(operator.add, [self(term, scope) for term in expr.args])
+        if expr.is_Piecewise:
+            return self._chosen_piece(expr, scope)
         if operation := _OPERATIONS.get(expr.func):
             return operation(self, *[self(part, scope) for part in expr.args])
         if self.exact:
             raise CannotEvaluateError(expr)
         return self._irrational(expr, scope)
 
+    def _chosen_piece(self, expr: sympy.Piecewise, scope: Scope) -> Value:
+        for value, condition in expr.args:
+            if self._holds(condition, scope):
+                return self(value, scope)
+        raise CannotEvaluateError(expr)
+
+    def _holds(self, condition: sympy.Basic, scope: Scope) -> bool:
+        if condition in (sympy.true, sympy.false):
+            return bool(condition)
+        if isinstance(condition, sympy.And | sympy.Or):
+            combine = all if isinstance(condition, sympy.And) else any
+            return combine(self._holds(part, scope) for part in condition.args)
+        if condition.is_Relational:
+            gap = self(condition.lhs, scope) - self(condition.rhs, scope)
+            if gap == 0 or gap > 0 or gap < 0:  # None holds of a ball round 0.
+                return bool(condition.func(int(gap > 0) - int(gap < 0), 0))
+        raise CannotEvaluateError(condition)
+
     def _irrational(self, expr: sympy.Expr, scope: Scope) -> arb:
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]()
         if expr.func in _ARB_FUNCTIONS and len(expr.args) == 1:
             return arb(_ARB_FUNCTIONS[expr.func](arb(self(expr.args[0], scope))))
+        if isinstance(expr, sympy.betainc | sympy.betainc_regularized):
+            a, b, low, high = (arb(self(part, scope)) for part in expr.args)
+            is_share = isinstance(expr, sympy.betainc_regularized)
+            return high.beta_lower(a, b, is_share) - low.beta_lower(a, b, is_share)
         if isinstance(expr, sympy.CRootOf) and expr.is_real:
             near = expr.eval_rational(dx=sympy.Rational(1, 2 ** working_bits()))
             return arb(fmpq(near.p, near.q)) + plus_or_minus(arb(2) ** -working_bits())
@@ -188,6 +217,7 @@ _OPERATIONS: dict[type, Callable[..., Value]] = {
     sympy.RisingFactorial: Evaluator.rising,
     sympy.factorial: lambda evaluator, n: evaluator.rising(fmpq(1), n),
     sympy.floor: lambda _, value: value.floor() + fmpq(0),
+    sympy.ceiling: lambda _, value: value.ceil() + fmpq(0),
     sympy.Abs: lambda _, value: abs(value),
     sympy.Min: _extreme(min, arb.min),
     sympy.Max: _extreme(max, arb.max),

@@ -53,7 +53,7 @@ def ratio_text(ratio: Ratio) -> str:
 
 def abbreviated(value: Whole, max_digits: int) -> tuple[str, int, str]:
     """Return the leading digits, how many are left out after them, and the trailing digits."""
-    sign, size = "-" * int(value < 0), abs(fmpz(value))
+    sign, size = "-" if value < 0 else "", abs(fmpz(value))
     if size < fmpz(10) ** max_digits:
         return sign + str(size), 0, ""
     kept = max(3, min(15, (max_digits - 22) // 2))

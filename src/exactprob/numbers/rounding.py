@@ -31,7 +31,7 @@ class Digits(NamedTuple):
             body = f"{digits[:point]}.{digits[point:]}".rstrip(".")
         else:
             body = f"{digits[0]}.{digits[1:]}".rstrip(".") + f"e{integer_text(point - 1)}"
-        return "-" * (self.mantissa < 0) + body
+        return f"-{body}" if self.mantissa < 0 else body
 
 
 def round_to_digits(real: Real, digits: int) -> Digits:

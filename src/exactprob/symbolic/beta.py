@@ -7,17 +7,21 @@ from flint import arb, fmpq, fmpz, fmpz_poly
 
 from exactprob import limits
 from exactprob.kernels import points, race
-from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE
+from exactprob.kernels.forms import HIGHEST_EXPANDED_DEGREE, SAFE_ROUNDINGS
 from exactprob.limits.units import BIT, STEP, TERM, TERM_BYTES
 from exactprob.numbers.balls import precision, working_bits
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.writing import rational
 from exactprob.rendering.tex import TexPrinter, to_power
+from exactprob.symbolic.guarded import Guarded, guarded_if_long
 from exactprob.symbolic.inert import binomial, power, worked_out
 from exactprob.symbolic.names import Names
 from exactprob.symbolic.numeric import Rigorous
 from exactprob.symbolic.operators import FiniteSum
+
+# SymPy raises the top and bottom of a quotient to a power apart, where both may underflow.
+_MOST_GAMES_OF_A_QUOTIENT = 60
 
 
 def evident(r: int, s: int, p: Ratio | None) -> Ratio | None:
@@ -49,10 +53,16 @@ def _terms(ways: list[fmpz], r: int, p: sympy.Expr, q: sympy.Expr) -> list[sympy
     return [sympy.Mul(int(count), p**r, q**losses) for losses, count in enumerate(ways)]
 
 
+def _guarded(expr: sympy.Expr, games: int, p: sympy.Expr) -> sympy.Expr:
+    if games > _MOST_GAMES_OF_A_QUOTIENT and p.as_numer_denom()[1].free_symbols and not p.is_Add:
+        return Guarded(expr)
+    return guarded_if_long(expr)
+
+
 def endings(r: int, s: int, p: sympy.Expr, q: sympy.Expr) -> list[sympy.Expr]:
     """Return the chances that the r-th win comes after 0, ..., s - 1 losses."""
     _require_terms(r, r + s, p, "the distribution")
-    return _terms(_ways_to_end(r, s), r, p, q)
+    return [_guarded(term, r + s, p) for term in _terms(_ways_to_end(r, s), r, p, q)]
 
 
 def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> sympy.Expr:
@@ -70,8 +80,9 @@ def polynomial(r: int, s: int, p: sympy.Expr, method: str | None = None) -> symp
         ways = _ways_to_end(r, s)
     if r + s - 1 <= HIGHEST_EXPANDED_DEGREE:
         expanded = fmpz_poly(ways)(fmpz_poly([1, -1])).coeffs()
-        return sympy.Add(*(int(c) * p ** (r + j) for j, c in enumerate(expanded)))
-    return sympy.Add(*_terms(ways, r, p, 1 - p))
+        if sum(map(abs, expanded)) <= SAFE_ROUNDINGS or p.is_number:
+            return sympy.Add(*(int(c) * p ** (r + j) for j, c in enumerate(expanded)))
+    return _guarded(sympy.Add(*_terms(ways, r, p, 1 - p)), r + s, p)
 
 
 def binomial_sum(
@@ -180,7 +191,7 @@ class BetaDensity(_WholeBeta):
             return value
         (r, s), p = whole, self.args[2].doit(**hints)
         ways: Any = worked_out(binomial(r + s - 1, r))
-        return r * ways * p ** (r - 1) * (1 - p) ** (s - 1)
+        return _guarded(r * ways * p ** (r - 1) * (1 - p) ** (s - 1), r + s, p)
 
     def fdiff(self, argindex: int = 3) -> sympy.Expr:
         if argindex != 3:

@@ -2,27 +2,32 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from contextlib import suppress
+from functools import cached_property, lru_cache, reduce
 from operator import add
 from typing import Any, cast
 
 import sympy
-from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpz_mpoly_ctx
 
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
-from exactprob.kernels.bernstein import HIGHEST_EXPANDED_DEGREE, well_conditioned
+from exactprob.kernels.forms import HIGHEST_EXPANDED_DEGREE, Writer
 from exactprob.kernels.fractions import Element, RationalFunction, product_size
+from exactprob.kernels.regions import Region
+from exactprob.kernels.rounding_errors import Form
 from exactprob.kernels.trees import product
 from exactprob.limits.units import TERM, TERM_BYTES
 from exactprob.numbers.ratios import weighted_sum
 from exactprob.numbers.reading import read_chance
 from exactprob.numbers.writing import from_fmpq
+from exactprob.symbolic.guarded import Guarded
+from exactprob.symbolic.validity import basis_of
 
 
 def generators(expr: sympy.Expr) -> Iterator[sympy.Expr]:
     """Yield the parts in which the expression is a rational function: symbols, sqrt(2), ..."""
-    if expr.is_Add or expr.is_Mul:
+    if expr.is_Add or expr.is_Mul or isinstance(expr, Guarded):
         for part in expr.args:
             yield from generators(part)
     elif expr.is_Pow and expr.exp.is_Integer:
@@ -36,7 +41,11 @@ def is_rational_function(expr: sympy.Expr) -> bool:
 
 
 class Field:
-    """The rational functions in the generators of some expressions; with none, the fmpq."""
+    """The rational functions in the generators of some expressions; with none, the fmpq.
+
+    Its members come back in a form that is safe for floats wherever each of ``chances`` is from 0
+    to 1 and each of ``positive`` is above 0. Rewards and the like are ``others``.
+    """
 
     def __init__(
         self,
@@ -45,7 +54,12 @@ class Field:
         *,
         positive: Iterable[sympy.Expr] = (),
     ) -> None:
-        found = {part for expr in (*chances, *others, *positive) for part in generators(expr)}
+        self._chances, self._others, self._positive = (
+            [expr for expr in dict.fromkeys(given) if not expr.is_Rational]
+            for given in (chances, others, positive)
+        )
+        everything = *self._chances, *self._others, *self._positive
+        found = {part for expr in everything for part in generators(expr)}
         self.generators = sorted(found, key=sympy.default_sort_key)
         self._known: dict[sympy.Expr, Element] = {}
         if found:
@@ -64,7 +78,7 @@ class Field:
         return self._known[expr]
 
     def _compound(self, expr: sympy.Expr) -> Element:
-        if expr.is_Add:
+        if expr.is_Add or isinstance(expr, Guarded):
             return reduce(add, map(self.element, expr.args))
         if expr.is_Mul:
             return product([self.element(factor) for factor in expr.args])
@@ -82,9 +96,22 @@ class Field:
     def expression(self, value: Element) -> sympy.Expr:
         if (number := constant(value)) is not None:
             return number
+        self._require_terms((len(value.numerator) + len(value.denominator)) / 10)
         # Show 1 - p, not p - 1, below the bar.
         sign = -1 if value.denominator.coefficient(len(value.denominator) - 1) < 0 else 1
-        return self._polynomial(sign * value.numerator) / self._polynomial(sign * value.denominator)
+        top, bottom = fmpq_mpoly(sign * value.numerator), fmpq_mpoly(sign * value.denominator)
+        if max(top.total_degree(), bottom.total_degree()) <= 1:
+            return self._written(Form(top)) / self._written(Form(bottom))
+        quotient, is_safe = self._writer.write(top, bottom)
+        self._require_terms(quotient.terms)
+        expr = quotient.whole + self._written(quotient.top) / self._written(quotient.bottom)
+        return expr if is_safe else Guarded(expr)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        bases = {base for expr in (*self._chances, *self._others) for base in basis_of(expr)}
+        positive = *self._positive, *sorted(bases, key=sympy.default_sort_key)
+        return _writer(tuple(self.generators), tuple(self._chances), positive)
 
     def coefficient(self, value: Element, x: sympy.Symbol, power: int) -> sympy.Expr:
         """Return the coefficient of a power of x, which must not be in the denominator."""
@@ -103,25 +130,41 @@ class Field:
         zero = self._ring.constant(0)
         return self.expression(RationalFunction.reduced(zero + numerator, zero + denominator))
 
-    def _polynomial(self, expanded: fmpz_mpoly) -> sympy.Expr:
-        self._require_terms(len(expanded) / 10)
-        variables = tuple(i for i, part in enumerate(self.generators) if part.free_symbols)
-        polynomial, groups = well_conditioned(expanded, variables)
-        self._require_terms(len(polynomial))
-        bases = [
-            *self.generators,
-            *(1 - sum(self.generators[i] for i in group) for group in groups),
-        ]
+    def _written(self, form: Form) -> sympy.Expr:
+        bases = {
+            place: self.generators[base] if isinstance(base, int) else self._written(base)
+            for place, base in form.used.items()
+        }
 
-        def term(powers: Sequence[Any], coefficient: Any) -> sympy.Expr:
-            factors = (base ** int(n) for base, n in zip(bases, powers, strict=True) if n)
-            return sympy.Mul(sympy.Integer(int(coefficient)), *factors)
+        def term(powers: Sequence[Any], coefficient: fmpq) -> sympy.Expr:
+            factors = (base ** int(powers[place]) for place, base in bases.items() if powers[place])
+            return sympy.Mul(from_fmpq(coefficient), *factors)
 
-        return sympy.Add(*(term(*pair) for pair in polynomial.terms()))
+        return sympy.Add(*(term(*pair) for pair in form.polynomial.terms()))
 
     def _require_terms(self, terms: float) -> None:
         seconds = terms * TERM * (1 + len(self.generators) / 4)
         limits.require(limits.Cost(seconds, terms * TERM_BYTES), "the formula")
+
+
+@lru_cache(maxsize=8)  # The sums that a distribution asks for all come with the same chances.
+def _writer(
+    parts: tuple[sympy.Expr, ...], chances: tuple[sympy.Expr, ...], positive: tuple[sympy.Expr, ...]
+) -> Writer:
+    field = Field((), parts)
+    values = list(map(field.element, chances))
+    values += [1 - value for value in values] + list(map(field.element, positive))
+    conditions = [
+        (fmpq_mpoly(value.numerator), fmpq_mpoly(value.denominator))
+        for value in values
+        if constant(value) is None
+    ]
+    numbers = {}
+    for place, part in enumerate(parts):
+        with suppress(TypeError, OverflowError, ValueError):  # It is no real number.
+            numbers[place] = fmpq(*float(part).as_integer_ratio())
+    region = Region(len(parts), conditions, numbers)
+    return Writer(region, conditions, has_symbols=len(numbers) < len(parts))
 
 
 def constant(value: Element) -> sympy.Rational | None:
@@ -138,17 +181,20 @@ def constant(value: Element) -> sympy.Rational | None:
 def read_settled_chance(value: Any, name: str) -> sympy.Expr:
     """Read a chance, and see the number that one such as p*(1 - p) - p + p**2 hides."""
     chance = read_chance(value, name)
-    number = constant(Field([chance]).element(chance)) if chance.has(sympy.Add) else None
+    number = constant(Field([], [chance]).element(chance)) if chance.has(sympy.Add) else None
     return chance if number is None else read_chance(number, name)
 
 
-def total(terms: Sequence[sympy.Expr]) -> sympy.Expr:
-    """Add expressions in FLINT. A sum of rational functions comes back in lowest terms."""
+def total(terms: Sequence[sympy.Expr], chances: Iterable[sympy.Expr] = ()) -> sympy.Expr:
+    """Add expressions in FLINT. A sum of rational functions comes back in lowest terms.
+
+    ``chances`` are those of the model, if they are known: see :class:`Field`.
+    """
     if len(terms) == 1:
         return terms[0]
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
-    field = Field(terms)
+    field = Field(chances, terms)
     value = reduce(add, map(field.element, terms))
     # Multiplied out, a long sum of irrational numbers cancels too much for SymPy's evalf.
     is_long = (
@@ -179,7 +225,9 @@ def raised(base: sympy.Expr, exponent: int, repeats: int = 1) -> sympy.Expr:
     return base**exponent
 
 
-def divided(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:
+def divided(
+    first: sympy.Expr, second: sympy.Expr, chances: Iterable[sympy.Expr] = ()
+) -> sympy.Expr:
     """Return the quotient in lowest terms."""
-    field = Field([first, second])
+    field = Field(chances, [first, second])
     return field.expression(field.element(first) / field.element(second))

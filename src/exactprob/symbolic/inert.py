@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 from flint import fmpq
+from sympy.core.function import PoleError
 
 from exactprob.numbers.evaluation import Evaluator, Scope, Value, exact_value
 from exactprob.numbers.writing import rational
@@ -42,6 +43,14 @@ class _Inert:
     # SymPy's simplifiers go by way of gamma functions, whose poles make 0 or NaN of a sum's ends.
     _eval_rewrite_as_gamma = _eval_rewrite_as_factorial = _eval_expand_func = _kept
     _eval_evalf = right_digits
+
+    def _eval_rewrite_as_tractable(
+        self: Any, *args: Any, limitvar: Any = None, **hints: Any
+    ) -> Any:
+        # A limit asks for this, and the parent would go round and round by way of gamma functions.
+        if limitvar is not None and self.has_free(limitvar):
+            raise PoleError(f"no limit in {limitvar} is taken of a formula as it is written")
+        return self
 
 
 class binomial(_Inert, sympy.binomial):

@@ -7,8 +7,9 @@ the generated code calls back here, where the formula is evaluated exactly or in
 import math
 import numbers
 import pickle
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -23,6 +24,10 @@ from exactprob.numbers.rounding import round_to_bits, round_to_double
 from exactprob.numbers.writing import binary_float, from_fmpq
 from exactprob.rendering.lines import break_lines, stacked
 from exactprob.rendering.tex import to_power
+from exactprob.rendering.widths import SCREEN
+from exactprob.symbolic.tools import WrittenOut
+
+_INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
 
 
 def right_digits(expr: Any, prec: int) -> sympy.Float | None:
@@ -34,21 +39,33 @@ def right_digits(expr: Any, prec: int) -> sympy.Float | None:
         return None
 
 
-class Rigorous:
+class Rigorous(WrittenOut):
     """Mixin for a SymPy class with ``evaluate`` and ``textbook`` methods."""
 
     __slots__ = ()
 
     _eval_evalf = right_digits
 
-    def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> Any:
+    def _eval_subs(self: Any, old: sympy.Basic, new: sympy.Basic) -> Any:
+        if old in self.free_symbols:
+            _require_finite(new)
         # SymPy would round 1 - p or 1 + 1/W at once, and the sum may cancel far more than that.
         if new.is_Float:
-            return self._subs(old, _as_meant(new))  # type: ignore[attr-defined]
+            return self._subs(old, as_meant(new))
         return super()._eval_subs(old, new)  # type: ignore[misc]
 
+    def _xreplace(self: Any, rule: Mapping[Any, Any]) -> Any:
+        # This is the way that subs(simultaneous=True) takes.
+        if self not in rule:
+            given = {old: rule[old] for old in self.free_symbols if old in rule}
+            for new in given.values():
+                _require_finite(new)
+            if floats := {old: new for old, new in given.items() if _is_float(new)}:
+                rule = {**rule, **{old: as_meant(sympy.S(new)) for old, new in floats.items()}}
+        return super()._xreplace(rule)  # type: ignore[misc]
+
     def _latex(self: Any, printer: Any, exp: str | None = None) -> str:
-        return to_power(stacked(break_lines(self, 120)), exp)
+        return to_power(stacked(break_lines(self, SCREEN)), exp)
 
     def _callback(self: Any, printer: Any, function: str) -> str:
         symbols = sorted(self.free_symbols, key=sympy.default_sort_key)
@@ -65,12 +82,24 @@ class Rigorous:
         return self._callback(printer, "formula_as_array")
 
 
-def _as_meant(value: sympy.Float) -> sympy.Rational:
+def _require_finite(value: object) -> None:
+    if value in _INFINITIES:
+        raise ParameterError(
+            f"a formula holds for finite values, so it has none at {value}; for its behaviour as "
+            "a size grows, use the problem's asymptotic()"
+        )
+
+
+def _is_float(value: object) -> bool:
+    return isinstance(value, float | sympy.Float) and math.isfinite(value)
+
+
+def as_meant(value: sympy.Number) -> sympy.Rational:
     """Return a short float as the decimal that was typed, and a long one as it is."""
     try:
         return read_number(value, "a value")
     except ParameterError:
-        return from_fmpq(_binary_value(value))
+        return from_fmpq(binary_value(value))
 
 
 _unpacked = lru_cache(maxsize=64)(pickle.loads)
@@ -78,21 +107,21 @@ _unpacked = lru_cache(maxsize=64)(pickle.loads)
 
 def _real_at(formula: bytes, arguments: Sequence[Any]) -> Real:
     expr, symbols = _unpacked(formula)
-    return real_of(expr, dict(zip(symbols, map(_binary_value, arguments), strict=True)))
+    return real_of(expr, dict(zip(symbols, map(binary_value, arguments), strict=True)))
 
 
-def _binary_value(value: Any) -> fmpq:
+def binary_value(value: Any) -> fmpq:
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, complex) and not value.imag:  # As sympy.plot passes its points.
         value = value.real
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+    if not isinstance(value, numbers.Real | Decimal) or not math.isfinite(value):
         raise ParameterError(f"a formula's argument must be real and finite, not {brief(value)}")
     if hasattr(value, "_mpf_"):
         return fmpq(
             Evaluator(exact=True)(sympy.Float._new(value._mpf_, int(value._mpf_[3]) + 1), {})
         )
-    return fmpq(*float(value).as_integer_ratio())
+    return fmpq(*map(int, value.as_integer_ratio()))
 
 
 def formula_as_float(formula: bytes, *arguments: Any) -> float:
@@ -104,12 +133,25 @@ def formula_as_mpf(formula: bytes, *arguments: Any) -> Any:
 
 
 def formula_as_array(formula: bytes, *arguments: Any) -> Any:
+    return over_arrays(partial(formula_as_float, formula), arguments)
+
+
+def over_arrays(
+    function: Callable[..., float],
+    arguments: Sequence[Any],
+    raised: tuple[type[Exception], ...] = (),
+) -> Any:
+    """Apply the function at each point of arrays, with NaN for a ParameterError not ``raised``."""
     import numpy
 
     def at(*point: Any) -> float:
         try:
-            return formula_as_float(formula, *point)
-        except ParameterError:
+            return function(*point)
+        except ParameterError as error:
+            if isinstance(error, raised) or not all(
+                isinstance(value, numbers.Number) for value in point
+            ):
+                raise
             return math.nan  # As NumPy answers outside a function's domain.
 
     grid = numpy.broadcast_arrays(*arguments)

@@ -13,6 +13,7 @@ from exactprob.limits.units import TERM
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, Value
 from exactprob.rendering.tex import TexPrinter
 from exactprob.symbolic.fields import Field
+from exactprob.symbolic.guarded import guarded_if_long
 from exactprob.symbolic.inert import BetaRatio, rising_ratio, worked_out
 from exactprob.symbolic.numeric import Rigorous
 
@@ -50,10 +51,8 @@ class FiniteSum(Rigorous, sympy.Sum):
             return self
         seconds = limits.capped(max(0, int(high - low))) * _SECONDS_PER_SYMBOLIC_TERM
         limits.require(limits.Cost(seconds), "writing out the sum")
-        return sympy.Add(*(term.subs(index, i).doit(**hints) for i in range(low, high + 1)))
-
-    def _eval_simplify(self, **hints: Any) -> sympy.Expr:
-        return self.doit()
+        terms = (term.subs(index, i).doit(**hints) for i in range(low, high + 1))
+        return guarded_if_long(sympy.Add(*terms))
 
     def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr | None:
         if any(limit.has(x) for limit in self.limits):
@@ -112,7 +111,7 @@ def _coefficients(
 
 @lru_cache(maxsize=1)  # A sum asks for one coefficient after another.
 def _in_field(polynomial: sympy.Expr, x: sympy.Symbol) -> tuple[Field, Element]:
-    field = Field([polynomial, x])
+    field = Field([], [polynomial, x])
     return field, field.element(polynomial)
 
 
@@ -182,8 +181,6 @@ class ExponentialIntegral(Rigorous, sympy.Integral):
     def doit(self, **hints: Any) -> sympy.Expr:
         value = worked_out(self)
         return self if value is None else value
-
-    _eval_simplify = doit
 
     def _eval_rewrite_as_Integral(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> Any:
         return sympy.Integral(function, *ranges)

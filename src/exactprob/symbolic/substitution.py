@@ -19,7 +19,7 @@ def read_substitution(
     values = {
         symbol: read_number(new, f"the value for {symbol}")
         for old, new in _pairs(arguments)
-        for symbol in _meant(old, symbols)
+        for symbol in symbols_meant(old, symbols)
     }
     exact = Evaluator(exact=True)
     scope = {symbol: exact(value, {}) for symbol, value in values.items() if value.is_Rational}
@@ -42,7 +42,7 @@ def _pairs(arguments: tuple[Any, ...]) -> Iterable[Any]:
     raise ParameterError("subs takes a symbol and its value, or {symbol: value}")
 
 
-def _meant(old: object, symbols: set[sympy.Symbol]) -> list[sympy.Symbol]:
+def symbols_meant(old: object, symbols: set[sympy.Symbol]) -> list[sympy.Symbol]:
     if not isinstance(old, str | sympy.Symbol):
         raise ParameterError(f"subs replaces a symbol or its name, not {brief(old)}")
     if old in symbols:

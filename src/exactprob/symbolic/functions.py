@@ -1,0 +1,107 @@
+"""Expressions as functions of floats, with every result correctly rounded."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.numbers.evaluation import CannotEvaluateError, real_of
+from exactprob.numbers.reading import Number, read_number
+from exactprob.numbers.rounding import round_to_double
+from exactprob.numbers.writing import from_fmpq
+from exactprob.rendering.document import Mathematics
+from exactprob.rendering.lines import break_lines
+from exactprob.rendering.text import text
+from exactprob.symbolic.numeric import binary_value, over_arrays
+from exactprob.symbolic.substitution import symbols_meant
+
+_UNFINISHED = sympy.Derivative, sympy.Subs, sympy.UnevaluatedExpr
+
+
+def to_function(expression: Number, *symbols: sympy.Symbol | str) -> "FloatFunction":
+    """Return the expression as a function of the symbols, or of their names, in that order.
+
+    The function takes numbers, or arrays that NumPy can broadcast together. A float means its exact
+    binary value, and each result is the double nearest to the true value, however much the
+    expression cancels or overflows on the way. Where there is no real value, numbers raise
+    ParameterError and arrays give NaN.
+
+    >>> p = sympy.Symbol("p")
+    >>> miss = to_function(sympy.expand((1 - p) ** 60), p)
+    >>> miss(0.75) == 0.25**60
+    True
+    >>> miss([0, 1]).tolist()
+    [1.0, 0.0]
+    """
+    if isinstance(expression, sympy.Poly):
+        expression = expression.as_expr()
+    is_ready = isinstance(expression, sympy.Expr) and not expression.is_Matrix
+    expr: Any = expression if is_ready else read_number(expression, "expression")
+    if expr.has(sympy.Order):
+        raise ParameterError("expression has an O term, which has no value; use .removeO() first")
+    expr = expr.replace(lambda part: isinstance(part, _UNFINISHED), lambda part: part.doit())
+    is_listed = len(symbols) == 1 and isinstance(symbols[0], list | tuple)
+    return FloatFunction(expr, _arguments(symbols[0] if is_listed else symbols, expr.free_symbols))
+
+
+def _arguments(given: Iterable[Any], free: set[sympy.Symbol]) -> tuple[sympy.Symbol, ...]:
+    arguments = []
+    for symbol in given:
+        if not isinstance(symbol, str | sympy.Symbol):
+            raise ParameterError(f"symbols must be symbols or their names, not {brief(symbol)}")
+        is_used = any(str(symbol) in (str(other), other.name) for other in free)
+        arguments.append(symbols_meant(symbol, free)[0] if is_used else sympy.Symbol(str(symbol)))
+    if len(set(arguments)) < len(arguments):
+        raise ParameterError(f"symbols has one twice in {brief(arguments)}; list each once")
+    if missing := sorted(map(str, free.difference(arguments))):
+        raise ParameterError(
+            f"the expression also depends on {', '.join(missing)}; list each symbol"
+        )
+    return tuple(arguments)
+
+
+@dataclass(frozen=True, repr=False)
+class FloatFunction(Mathematics):
+    """What :func:`to_function` returns."""
+
+    _expression: sympy.Expr
+    _symbols: tuple[sympy.Symbol, ...]
+
+    def __call__(self, *values: Any) -> Any:
+        if len(values) != len(self._symbols):
+            raise ParameterError(
+                f"the function takes a value for each of {self._symbols}, and got {len(values)}"
+            )
+        if any(isinstance(value, Iterable) and not isinstance(value, str) for value in values):
+            return over_arrays(self._at, values, raised=(CannotEvaluateError,))
+        return self._at(*values)
+
+    def _at(self, *values: Any) -> float:
+        point = list(map(binary_value, values))
+        with suppress(CannotEvaluateError, TooLargeError):
+            scope = dict(zip(self._symbols, point, strict=True))
+            return round_to_double(real_of(self._expression, scope))
+        return self._by_sympy(point)
+
+    def _by_sympy(self, point: Sequence[fmpq]) -> float:
+        """Let SymPy work out its own sums, integrals and special values first, at exact numbers."""
+        numbers = dict(zip(self._symbols, map(from_fmpq, point), strict=True))
+        floats = {number: sympy.Rational(number) for number in self._expression.atoms(sympy.Float)}
+        value = sympy.expand_func(self._expression.xreplace(floats).subs(numbers).doit())
+        if value in (sympy.oo, -sympy.oo):
+            return math.inf if value > 0 else -math.inf
+        if value.has(sympy.nan, sympy.zoo) or value.is_real is False:
+            raise ParameterError(f"the expression has no real value at {brief(numbers)}")
+        return round_to_double(real_of(value))
+
+    def __repr__(self) -> str:
+        return f"to_function({', '.join(map(text, (self._expression, *self._symbols)))})"
+
+    def _latex_lines(self, terms: int) -> list[str]:
+        named = sympy.Function("f")(*self._symbols)
+        return break_lines(sympy.Eq(named, self._expression, evaluate=False), terms=terms)
