@@ -10,6 +10,7 @@ import sympy
 from brute_force import fractions
 from hypothesis import given
 from hypothesis import strategies as st
+from interrupting import interrupted_everywhere
 from sympy.functions.combinatorial.numbers import nD, stirling
 
 from exactprob import Board, LonelyCards, Matching, ParameterError, TooLargeError
@@ -156,3 +157,16 @@ def test_huge_decks():
 def test_mistakes(mistake, message):
     with pytest.raises(ParameterError, match=message):
         mistake()
+
+
+def test_a_board_is_right_after_an_interruption():
+    squares = [(i, (i + j) % 5) for i in range(5) for j in (0, 1)]
+    assert interrupted_everywhere(lambda: Board(6, squares), Board.probability) > 100
+
+
+def test_rook_numbers_do_not_shrink_when_another_thread_keeps_fewer():
+    class Contended(boards.Shape):
+        _known = property(lambda self: [1], lambda self, numbers: None)
+
+    rows = frozenset({0}), frozenset({0, 1})
+    assert Contended(rows, 0).rook_numbers(3) == [1, 3, 1]

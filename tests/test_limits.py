@@ -1,6 +1,11 @@
 import math
+import sys
+import threading
+from types import SimpleNamespace
 
+import psutil
 import pytest
+from interrupting import interrupted_everywhere
 
 from exactprob import (
     BetaPrior,
@@ -9,8 +14,11 @@ from exactprob import (
     New21,
     ParameterError,
     TooLargeError,
+    limits,
     set_limits,
 )
+from exactprob.limits import progress
+from exactprob.limits.machine import machine_memory
 
 
 @pytest.mark.parametrize("size", [10**10, 10**400], ids=["1e10", "1e400"])
@@ -89,3 +97,79 @@ def test_large_jobs_fit_in_a_gigabyte_and_agree_with_the_enclosure(problem):
     with set_limits(memory=1e9):
         exact = problem.probability()
     assert exact.p / exact.q == float(problem)
+
+
+def test_blocks_that_overlap_in_two_threads_each_undo_their_own():
+    before, turns = limits.current(), threading.Barrier(2)
+
+    def other():
+        with set_limits(seconds=7, states=9):
+            turns.wait()
+            turns.wait()
+
+    thread = threading.Thread(target=other)
+    with set_limits(seconds=5, memory=1e6):
+        thread.start()
+        turns.wait()
+        both = limits.current()
+    left = limits.current()
+    turns.wait()
+    thread.join()
+    assert (both, left, limits.current()) == ((7, 1e6, 9), (7, before.memory, 9), before)
+
+
+def test_a_block_undoes_the_plain_calls_in_it_however_many():
+    before = limits.current()
+    with set_limits():
+        set_limits(states=3)
+        for seconds in range(1, 300):
+            set_limits(seconds=seconds)
+        assert limits.current() == (299, before.memory, 3)
+    assert limits.current() == before
+
+
+@pytest.mark.parametrize(
+    ("groups", "file"),
+    [
+        ("0::/", "memory.max"),
+        ("0::/jobs/mine", "jobs/memory.max"),
+        ("2:cpu:/\n1:memory:/mine", "memory/mine/memory.limit_in_bytes"),
+    ],
+)
+def test_a_containers_memory_counts(tmp_path, groups, file):
+    home = tmp_path / "sys/fs/cgroup"
+    files = {tmp_path / "proc/self/cgroup": groups, home / "memory.max": "max", home / file: "5000"}
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n")
+    assert machine_memory(tmp_path) == 5000
+
+
+def test_the_memory_is_known_on_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2**50))
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert machine_memory(tmp_path) == 2**50
+
+
+def test_a_progress_bar_in_jupyter_goes_away_and_uses_no_stderr(monkeypatch):
+    shown = []
+    handle = SimpleNamespace(update=lambda bundle, raw: shown.append(bundle))
+    monkeypatch.setattr("IPython.display.display", lambda *_, **__: handle)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", -1)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", type("OutStream", (), {"__module__": "ipykernel.iostream"})())
+        with progress.Progress("the job", "steps", 3) as bar:
+            bar.advance()
+    assert shown[0]["text/plain"].startswith("the job")
+    assert shown[-1] == {}
+
+
+def test_ctrl_c_leaves_no_limit_precision_or_lock_behind():
+    def ask(problem):
+        return problem.evalf(20), float(problem)
+
+    assert interrupted_everywhere(lambda: Fermat(3, 4, p="1/sqrt(2)"), ask) > 100
+    elsewhere = threading.Thread(target=ask, args=[Fermat(3, 4, p="1/sqrt(2)")], daemon=True)
+    elsewhere.start()
+    elsewhere.join(60)
+    assert not elsewhere.is_alive()

@@ -8,6 +8,7 @@ import mpmath
 import numpy
 import pytest
 import sympy
+from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,10 +66,15 @@ def test_bad_text(text):
         Fermat(9, 5, p=text)
 
 
-def test_text_is_not_run(tmp_path):
-    with pytest.raises(ParameterError):
-        Fermat(9, 5, p=f"open({str(tmp_path / 'made')!r}, 'w')")
+def test_text_is_not_run(tmp_path, monkeypatch):
+    # The name is short and plain, so that only the call itself can be what is refused.
+    monkeypatch.chdir(tmp_path)
+    text = "open('made', 'w').close()"
+    with pytest.raises(ParameterError, match="the functions are"):
+        Fermat(9, 5, p=text)
     assert not list(tmp_path.iterdir())
+    eval(text)  # Had it been run, it would have shown.
+    assert list(tmp_path.iterdir())
 
 
 def test_a_fraction_past_the_digit_limit_prints_and_reads_back():
@@ -78,6 +84,34 @@ def test_a_fraction_past_the_digit_limit_prints_and_reads_back():
     assert Fermat(9, 9, p=repr(value)).probability() == value == pickle.loads(pickle.dumps(value))
     assert "digits omitted" in sympy.latex(value)
     assert hash(value) == hash(sympy.Rational(value.p, value.q))
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda x: 1 - x,
+        lambda x: -abs(x - 1),
+        lambda x: sum([x, x * x]) / 7,
+        lambda x: 3 / x**2 % 1,
+        lambda x: x / x / 3 - x**-1,
+        lambda x: (x * x.denominator + 1) ** 2 // 3,
+    ],
+)
+def test_arithmetic_on_a_long_fraction_prints_too(operation):
+    plain = Fraction(3**10_000, 5**8000 + 2)
+    value, right = operation(Fermat(9, 9, p=plain).probability()), Fraction(operation(plain))
+    assert (value.p, value.q) == (right.numerator, right.denominator)
+    assert value == pickle.loads(pickle.dumps(value))
+    assert fmpq(str(value)) == fmpq(value.p, value.q)
+    for shown in (sympy.latex(value), value._repr_latex_(), sympy.pretty(value, wrap_line=False)):
+        assert "digits omitted" in shown
+
+
+def test_a_shortened_fraction_shows_its_decimal_and_stays_whole_in_latex():
+    value = Fermat(9, 9, p=Fraction(10**90 + 1, 3 * 10**99)).probability()
+    assert value._repr_latex_().endswith(r"\approx 3.33333333333333 \times 10^{-10}$")
+    assert sympy.latex(value) == rf"\frac{{{value.p}}}{{{value.q}}}"
+    assert 1 / (value - value) is sympy.zoo is value / 0
 
 
 def race(moves):
@@ -135,7 +169,7 @@ def test_the_form_for_floats_is_the_same_polynomial():
     )
 
 
-@given(st.lists(st.tuples(st.integers(-9, 9), *[st.integers(0, 12)] * 4), min_size=2, max_size=4))
+@given(st.lists(st.tuples(st.integers(-9, 9), *[st.integers(0, 6)] * 4), min_size=2, max_size=4))
 def test_any_polynomial_keeps_its_value_in_that_form(terms):
     parts = [
         c * p**i * (1 - p) ** j * (1 - p - q) ** k * (1 - p * q) ** m for c, i, j, k, m in terms

@@ -4,15 +4,33 @@ import reprlib
 
 
 class ExactProbError(Exception):
-    """Base class of every error that exactprob raises on purpose."""
+    """Base class of every error that exactprob raises on purpose.
+
+    >>> issubclass(ParameterError, ExactProbError), issubclass(TooLargeError, ExactProbError)
+    (True, True)
+    """
 
 
 class ParameterError(ExactProbError, ValueError):
-    """An argument or an input file is wrong. The message names the cause and the mend."""
+    """An argument or an input file is wrong. The message names the cause and the mend.
+
+    It is a ValueError too.
+
+    >>> from exactprob import Fermat
+    >>> Fermat(9, 5, p=2)
+    Traceback (most recent call last):
+    exactprob.errors.ParameterError: p must be a chance from 0 to 1, such as 3/5 or 60%, not 2
+    """
 
 
 class TooLargeError(ExactProbError):
-    """A job would pass a limit on time, memory or states. See :func:`set_limits`."""
+    """A job would pass a limit on time, memory or states. See :func:`set_limits`.
+
+    >>> from exactprob import LonelyCards
+    >>> LonelyCards(10**9, 4).probability()
+    Traceback (most recent call last):
+    exactprob.errors.TooLargeError: the exact probability would take ...
+    """
 
 
 class MissingExtraError(ExactProbError, ImportError):

@@ -1,4 +1,8 @@
-"""Rook numbers row by row, remembering only the columns that later rows still meet."""
+"""Rook numbers row by row, remembering only the columns that later rows still meet.
+
+Which of the other columns are taken cannot matter to the rows to come, so placings that differ only
+there are counted together. The work grows with the columns that are open at one time.
+"""
 
 import math
 from collections import Counter

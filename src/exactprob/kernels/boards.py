@@ -1,4 +1,9 @@
-"""Any board, split into independent parts, each with the cheapest way to its rook numbers."""
+"""Any board, split into independent parts, each with the cheapest way to its rook numbers.
+
+Rooks in parts that share no row or column cannot attack each other, so the parts' rook polynomials
+multiply. A part is then a rectangle, a staircase, a narrow band, the complement of a simpler board,
+or else a job for the permanent.
+"""
 
 import math
 from collections import Counter
@@ -64,14 +69,15 @@ class Shape:
 
     def rook_numbers(self, count: int) -> Sequence[int]:
         count = min(count, self.most_rooks + 1)
-        if len(self._known) < count:
+        known = self._known  # Another thread may replace it with a shorter list.
+        if len(known) < count:
             way = self._best(count)
             limits.require(
                 way.cost, f"the rook numbers of a tangled {len(self.rows)} x {self.width} part"
             )
             numbers = [int(number) for number in way.run()]
-            self._known = numbers + [0] * (count - len(numbers))
-        return self._known[:count]
+            known = self._known = numbers + [0] * (count - len(numbers))
+        return known[:count]
 
     def _best(self, count: int) -> Way:
         height, width = len(self.rows), self.width

@@ -1,4 +1,8 @@
-"""Rational functions of several variables, which python-flint lacks."""
+"""Rational functions of several variables, which python-flint lacks.
+
+Both parts are kept coprime, so only a factor across the two operands can cancel. The gcds are taken
+there, before multiplying, on polynomials that are shorter than the result.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Permanents by Glynn's formula, for boards that have no structure to use."""
+"""Permanents by Glynn's formula, for boards that have no structure to use.
+
+Give each column a sign, and multiply the rows' signed sums and the signs. Averaged over all choices
+of signs, each product cancels unless it takes every column once, which leaves the permanent.
+"""
 
 import math
 from collections.abc import Collection, Sequence

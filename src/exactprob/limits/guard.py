@@ -6,14 +6,16 @@ large job is estimated and put to :func:`require` before it starts.
 
 import math
 import os
-import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
 from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.limits.machine import machine_memory
 from exactprob.limits.units import capped
 
 
@@ -37,8 +39,60 @@ class Way(NamedTuple):
     run: Callable[[], Any]
 
 
-_chosen = Limits()
+class _Setting(AbstractContextManager[object]):
+    """What one call of set_limits changed. A block takes its own changes back, and no others'."""
+
+    def __init__(self, changes: dict[str, float]) -> None:
+        self.changes, self.thread, self.is_block = changes, threading.get_ident(), False
+
+    def __enter__(self) -> object:
+        self.is_block = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Undo it, and the plain calls that its own thread has made since."""
+        with _lock:
+            settings = _state.settings
+            if self in settings:
+                place = settings.index(self)
+                later = (s for s in settings[place + 1 :] if s.is_block or s.thread != self.thread)
+                _publish((*settings[:place], *later))
+
+
+class _State(NamedTuple):
+    settings: tuple[_Setting, ...] = ()
+    limits: Limits = Limits()
+
+
+_MOST_SETTINGS = 100  # Past this many, the oldest plain calls are merged.
+
+_state = _State()
+_lock = threading.RLock()
 _override: ContextVar[Limits | None] = ContextVar("limits", default=None)
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def _publish(settings: tuple[_Setting, ...]) -> None:
+    global _state
+    if len(settings) > _MOST_SETTINGS:
+        for place, (first, second) in enumerate(pairwise(settings)):
+            if not (first.is_block or second.is_block):
+                second.changes = first.changes | second.changes
+                settings = *settings[:place], *settings[place + 1 :]
+                break
+    changes = {name: value for setting in settings for name, value in setting.changes.items()}
+    _state = _State(settings, Limits(**changes))
 
 
 def set_limits(
@@ -49,7 +103,9 @@ def set_limits(
     ``seconds`` (by default 60) and ``memory`` (in bytes, by default 2e9) bound a job's estimate.
     ``states`` (by default 500,000) bounds a :class:`Chain`. ``math.inf`` lifts a limit, though a
     job larger than the machine's memory is still refused. The limits hold for the whole process
-    from now on or, in a ``with`` statement, until its end.
+    from now on or, in a ``with`` statement, until its end. Where blocks overlap, as in two
+    threads, the latest one that is still open decides. Anything but a positive number raises
+    ParameterError.
 
     >>> from exactprob import LonelyCards
     >>> with set_limits(seconds=0.01):
@@ -59,15 +115,10 @@ def set_limits(
     """
     given = {"seconds": seconds, "memory": memory, "states": states}
     changes = {name: _positive(value, name) for name, value in given.items() if value is not None}
-    undo = ExitStack()
-    undo.callback(_choose, _chosen)
-    _choose(_chosen._replace(**changes))
-    return undo
-
-
-def _choose(limits: Limits) -> None:
-    global _chosen
-    _chosen = limits
+    setting = _Setting(changes)
+    with _lock:
+        _publish((*_state.settings, setting))
+    return setting
 
 
 def _positive(value: object, name: str) -> float:
@@ -77,17 +128,18 @@ def _positive(value: object, name: str) -> float:
 
 
 def current() -> Limits:
-    return _override.get() or _chosen
+    return _override.get() or _state.limits
 
 
 @contextmanager
 def using(limits: Limits) -> Iterator[None]:
     """Apply other limits in this thread alone."""
-    token = _override.set(limits)
+    outer = _override.get()
     try:
+        _override.set(limits)
         yield
     finally:
-        _override.reset(token)
+        _override.set(outer)
 
 
 def within(seconds: float) -> AbstractContextManager[None]:
@@ -109,7 +161,7 @@ def require(cost: Cost, job: str) -> None:
             f"{job} would need {_amount(cost.memory / 1e9, 'GB')}, past the limit of "
             f"{limits.memory / 1e9:g} GB; raise it with set_limits(memory=...) or --max-memory"
         )
-    if cost.memory > 1e8 and cost.memory > _machine_memory():
+    if cost.memory > 1e8 and cost.memory > machine_memory():
         raise TooLargeError(
             f"{job} would need {_amount(cost.memory / 1e9, 'GB')}, more than this process can have"
         )
@@ -132,13 +184,3 @@ def _amount(value: float, unit: str) -> str:
     return (
         f"about {value:,.{0 if value >= 10 else 3}f} {unit}" if value < 1e9 else f"over 1e9 {unit}"
     )
-
-
-def _machine_memory() -> float:
-    if sys.platform == "win32":
-        return math.inf
-    import resource
-
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    allowed, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return installed if allowed == resource.RLIM_INFINITY else min(installed, allowed)

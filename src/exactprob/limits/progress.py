@@ -1,12 +1,36 @@
 """A progress bar that appears only once a job has run for a while."""
 
+import sys
 import time
+from importlib import import_module
 from typing import Any
 
 from exactprob import limits
 from exactprob.errors import TooLargeError
 
 _QUIET_SECONDS = 2.0
+
+
+class _NotebookLine:
+    """A line that can be taken away. Jupyter would keep an emptied stderr as a red stripe."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        display = import_module("IPython.display").display
+        self._handle = display({}, raw=True, display_id=True)
+
+    def write(self, text: str) -> None:
+        self._handle.update({"text/plain": text.strip()} if text.strip() else {}, raw=True)
+
+    def flush(self) -> None:
+        pass
+
+
+def _screen() -> Any:
+    """Return where a bar goes; None is standard error."""
+    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
+    return _NotebookLine() if in_kernel else None
 
 
 class Progress:
@@ -43,6 +67,7 @@ class Progress:
                 unit=f" {self._unit}",
                 total=self._total,
                 initial=self._done,
+                file=_screen(),
                 leave=False,
                 mininterval=0.5,
             )
