@@ -113,6 +113,14 @@ def test_a_tiny_shape_costs_no_digits():
     assert_encloses(Contest((b,), (a,), (1 - x) / x), 60, tails)
 
 
+def test_a_small_fractional_shape_keeps_the_digits_of_its_far_tail():
+    def tails():
+        upper = arb(200).gamma_upper(2.5, regularized=1)
+        return upper, 1 - upper
+
+    assert_encloses(Contest((fmpq(5, 2),), (), fmpq(200)), 60, tails)
+
+
 def test_a_wide_chance_gives_a_ball_that_holds_all_its_values():
     for r, s, radius in itertools.product((3, 700, 4000), (5, 900, 5000), (1e-9, 1e-3, 0.2)):
         with ctx.workprec(80):
