@@ -126,6 +126,10 @@ def test_sympys_tools():
     assert sympy.simplify(stats.poisson.sf(2, mu).diff(mu).doit()) == mu**2 * sympy.exp(-mu) / 2
     assert sympy.simplify(stats.binom.logpmf(2, 5, p).diff(p).doit() - 2 / p + 3 / (1 - p)) == 0
     assert stats.beta.sf(x**2, a, b).diff(x) == -2 * x * stats.beta.pdf(x**2, a, b)
+    assert sympy.integrate(stats.binom.pmf(1, 3, p), (p, 0, 1)) == Rational(1, 4)
+    assert sympy.limit(stats.geom.cdf(3, p) / p, p, 0) == 3
+    assert sympy.series(stats.poisson.sf(1, mu), mu, 0, 3).removeO() == mu**2 / 2
+    assert Rational(1, 2) in sympy.solve(stats.binom.cdf(0, 2, p) - Rational(1, 4), p)
     bound = sympy.nsolve(stats.binom.cdf(30, 100, p) - Rational(1, 40), p, 0.4)
     assert bound == pytest.approx(scipy.stats.beta.isf(0.025, 31, 70))
     huge = stats.binom.cdf(3 * 10**9, 10**10, "0.3")
@@ -182,6 +186,10 @@ def test_a_fraction_is_given_by_size_alone():
     ):
         with pytest.raises(TooLargeError):
             formula.doit()
+    for long in stats.poisson.cdf(3000, 3000), stats.nbinom.sf(3000, "5/2", "1/1000"):
+        assert long.doit().evalf(30) == long.evalf(30)
+        assert not long.doit().has(type(long))
+    assert len(str(stats.poisson.cdf(1, 10**5000))) > 5000
     unwritable = stats.nbinom.cdf(2, Fraction(0.37), Fraction(0.3))
     assert unwritable.doit() == unwritable
 

@@ -172,7 +172,7 @@ class Poisson(Discrete):
 
     def step(self) -> Step:
         top, bottom = ratio_of(fmpq(self.mu))
-        return lambda j: (top, (j + 1) * bottom)
+        return lambda j: (top + 0 * j, (j + 1) * bottom)  # j may be a polynomial.
 
 
 @dataclass

@@ -13,6 +13,7 @@ from exactprob.kernels.contests import Value
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope, real_of
 from exactprob.numbers.rounding import round_to_double
 from exactprob.rendering.tex import TexPrinter, to_power
+from exactprob.rendering.text import text
 from exactprob.stats.model import Model
 from exactprob.stats.results import right_decimal
 from exactprob.symbolic.numeric import Rigorous
@@ -90,8 +91,10 @@ class Formula(Rigorous, sympy.Function):
         return to_power(f"{head} {inner} {tail}".strip(), exp)
 
     def _sympystr(self, printer: Any) -> str:
-        given = (self.args[0], *self.model.arguments())
-        shown = (printer._print(list(x) if type(x) is tuple else x) for x in given)
+        def written(x: Any) -> str:
+            return f"[{', '.join(map(written, x))}]" if type(x) is tuple else text(x, whole=True)
+
+        shown = map(written, (self.args[0], *self.model.arguments()))
         return f"{self.law.name}.{self.function}({', '.join(shown)})"
 
     def _pretty(self, printer: Any) -> Any:

@@ -58,5 +58,5 @@ SHAPE = Kind("more than 0", _signed(read_number, "more than 0", 1), lambda x: x 
 def read_point(value: Any, name: str) -> sympy.Expr:
     """Return a number or an expression, or plus or minus infinity."""
     if isinstance(value, numbers.Real | sympy.Number) and abs(value) == math.inf:
-        return sympy.oo if value > 0 else -sympy.oo
+        return sympy.oo if value == math.inf else -sympy.oo
     return read_number(value, name)

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from exactprob.numbers.reading import Number
 from exactprob.stats import models
-from exactprob.stats.frozen import Law
-from exactprob.stats.functions import ContinuousLaw, DiscreteLaw
+from exactprob.stats.frozen import ContinuousLaw, DiscreteLaw, Law
 
 
 class binom(DiscreteLaw):
