@@ -1,7 +1,8 @@
 """Audit the installed SciPy's laws, and rewrite the table in docs/scipy-audit.md.
 
 With arguments such as ``binom`` or ``poisson.sf``, print those rows and leave the page alone.
-Every failure is confirmed by second_opinion.py first. If one is not, nothing is written.
+Every failure that it counts or shows is confirmed by second_opinion.py first.
+If one is not, nothing is written.
 """
 
 import math
@@ -19,16 +20,17 @@ from typing import Any
 import scipy.stats
 from second_opinion import mp, value
 
-from exactprob import Check, Report, verify
+from exactprob import Check, verify
 from exactprob.verification.laws.interfaces import LAW_INTERFACES, QUANTILES, LawInterface
 
 PAGE = Path(__file__).parents[1] / "docs" / "scipy-audit.md"
 
 _HEADING = "## Results\n"
-_SECONDS = 5  # For one case. Some of SciPy's tails add a term for every outcome,
+_SECONDS = 3  # For one case. Some of SciPy's tails add a term for every outcome,
 _BYTES = 2 * 10**9  # and some make an array of them all.
 _TOLERANCE = 1e-9  # That of verify.
 _AGREEMENT = 1e-18  # A Check keeps 20 digits of the truth.
+_NOISE = 1e-50
 _SMALLEST = mp.mpf(2) ** -1075  # A value under this rounds to 0.
 
 
@@ -36,7 +38,7 @@ _SMALLEST = mp.mpf(2) ** -1075  # A value under this rounds to 0.
 class Guarded:
     """One of SciPy's functions, with no warnings and bounded memory, for a process of its own."""
 
-    function: Any
+    command: str
 
     def __call__(self, *arguments: Any) -> Any:
         with suppress(ImportError, ValueError):  # Not every system has such a limit.
@@ -44,7 +46,7 @@ class Guarded:
 
             resource.setrlimit(resource.RLIMIT_AS, (_BYTES, _BYTES))
         warnings.simplefilter("ignore")
-        return self.function(*arguments)
+        return attrgetter(self.command)(scipy.stats)(*arguments)
 
 
 def is_confirmed(interface: LawInterface, check: Check) -> bool:
@@ -56,6 +58,8 @@ def is_confirmed(interface: LawInterface, check: Check) -> bool:
     second = value(interface.law, interface.function, check.inputs)
     if not check.expected.is_finite:
         return second == float(check.expected) != computed
+    if check.expected == 0 and "log" in interface.function:  # Its logs of Gamma cancel to noise.
+        second = mp.chop(second, _NOISE)
     agrees = abs(second - mp.mpf(check.expected.evalf(25))) <= _AGREEMENT * abs(second) + _SMALLEST
     return agrees and not abs(second - computed) <= max(_TOLERANCE * abs(second), _SMALLEST)
 
@@ -75,50 +79,52 @@ def _is_quantile(interface: LawInterface, inputs: tuple[Any, ...], k: Any, slack
     return low < high and low - margin <= level <= high + margin
 
 
-def audit(interface: LawInterface) -> Report:
-    solver = Guarded(attrgetter(interface.command)(scipy.stats))
+def row(interface: LawInterface, doubts: list[str]) -> list[str]:
+    """Audit one function. Cases with no answer are counted apart, as they depend on the machine."""
+    solver = Guarded(interface.command)
     report = verify(solver, interface.load(), timeout=_SECONDS)
     if not report.complete:
         raise KeyboardInterrupt
-    for check in report.failures:
+    cases = report.checks[: len(list(interface.cases()))]  # The rest are steps of shrinking.
+    answered = [check for check in cases if check.computed is not None]
+    failures = [check for check in answered if check.status != "ok"]
+    smallest = [check for check in report.failures if check.computed is not None][:1]
+    for check in failures + smallest:
         if not is_confirmed(interface, check):
-            sys.exit(f"mpmath does not confirm this failure of {interface.command}: {check}")
-    return report
+            doubts.append(f"mpmath does not confirm this failure of {interface.command}: {check}")
+    counts = len(cases), len(failures), len(cases) - len(answered)
+    worst = "" if interface.function in QUANTILES else _ulps_text(max(c.ulps for c in answered))
+    example = _example(smallest[0]) if smallest else ["", "", ""]
+    return [f"`{interface.command}`", *map(str, counts), worst, *example]
 
 
-def row(interface: LawInterface, report: Report) -> list[str]:
-    """Tell wrong answers from cases with no answer, which depend on the machine too."""
-    wrong = [check for check in report.failures if check.computed is not None]
-    errors = [check.ulps for check in report.checks if check.computed is not None]
-    cells = [f"`{interface.command}`", f"{len(report.checks):,}", f"{len(wrong):,}"]
-    cells += [f"{len(report.failures) - len(wrong):,}", _ulps_text(max(errors))]
-    if not wrong:
-        return [*cells, "", "", ""]
-    first = wrong[0]
-    inputs = ", ".join(map(_argument_text, first.inputs))
-    expected = first.expected
-    truth = str(expected) if expected.is_Integer else mp.nstr(mp.mpf(expected.evalf(20)), 12)
-    digits = 17 if interface.function in QUANTILES else 12
-    return [*cells, f"`({inputs})`", f"{first.computed:.{digits}g}", truth]
+def _example(check: Check) -> list[str]:
+    inputs = ", ".join(map(_argument_text, check.inputs))
+    truth = mp.mpf(check.expected.evalf(20) if check.expected.is_finite else float(check.expected))
+    digits = 17 if check.expected.is_Integer and abs(truth) > 1e11 else 12
+    shown = [
+        mp.nstr(mp.mpf(number), digits).removesuffix(".0") for number in (check.computed, truth)
+    ]
+    return [f"`({inputs})`", *shown]
 
 
 def _argument_text(argument: Any) -> str:
-    if type(argument) is tuple and len(argument) > 3 and len(set(argument)) == 1:
+    if type(argument) is list and len(argument) > 3 and len(set(argument)) == 1:
         return f"[{argument[0]!r}] * {len(argument)}"
-    return repr(list(argument) if type(argument) is tuple else argument)
+    return repr(argument)
 
 
 def _ulps_text(ulps: float) -> str:
     return f"{ulps:,.0f}" if 100 <= ulps < 1e6 else f"{ulps:.2g}"
 
 
-def table(interfaces: list[LawInterface]) -> Iterator[str]:
+def table(interfaces: list[LawInterface], doubts: list[str]) -> Iterator[str]:
     header = ["function", "cases", "failures", "no answer", "worst error in ulps"]
     header += ["smallest failing input", "SciPy gives", "right value"]
     yield f"| {' | '.join(header)} |"
     yield f"|{' --- |' * len(header)}"
     for interface in interfaces:
-        yield f"| {' | '.join(row(interface, audit(interface)))} |"
+        yield f"| {' | '.join(row(interface, doubts))} |"
 
 
 def main(wanted: list[str]) -> None:
@@ -127,9 +133,12 @@ def main(wanted: list[str]) -> None:
         sys.exit("name a law or one of its functions, such as binom or poisson.sf")
     system = f"{platform.system()} {platform.machine()}"
     lines = [f"SciPy {scipy.__version__} on {system}, by `make audit`.", ""]
-    for line in table(chosen):
+    doubts: list[str] = []
+    for line in table(chosen, doubts):
         print(line, flush=True)
         lines.append(line)
+    if doubts:
+        sys.exit("\n".join(doubts))
     if not wanted:
         introduction = PAGE.read_text(encoding="utf-8").partition(_HEADING)[0]
         draft = PAGE.with_suffix(".draft")

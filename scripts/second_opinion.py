@@ -5,7 +5,7 @@ density, found by quadrature. None of this is proved, which is why it is the sec
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, count
 from typing import Any
 
@@ -15,6 +15,7 @@ mp = mpmath.mp.clone()
 mp.dps = 400  # Then 1 - x keeps every x that is a double.
 
 _QUADRATURE_DIGITS = 45
+_GAMMA_DIGITS = 60
 _NEGLIGIBLE_LOG = -80
 _LONGEST_TABLE = 100_000
 
@@ -22,6 +23,7 @@ _LONGEST_TABLE = 100_000
 def value(law: str, function: str, arguments: tuple[Any, ...]) -> Any:
     """Return the value of any function but a quantile."""
     model = _LAWS[law]
+    arguments = tuple(tuple(x) if type(x) is list else x for x in arguments)  # To be cached.
     if function in ("mean", "var", "std"):
         mean, variance = _model(model, arguments).moments()
         return {"mean": mean, "var": variance, "std": mp.sqrt(variance)}[function]
@@ -37,7 +39,7 @@ def value(law: str, function: str, arguments: tuple[Any, ...]) -> Any:
     return mp.log(found) if function.startswith("log") else mp.mpf(found)
 
 
-@cache
+@lru_cache(maxsize=4)
 def _model(model: Callable[..., Any], parameters: tuple[Any, ...]) -> Any:
     return model(*(list(map(mp.mpf, x)) if type(x) is tuple else mp.mpf(x) for x in parameters))
 
@@ -63,8 +65,17 @@ def _two_tails(log_density: Callable[[Any], Any], start: Any, mode: Any) -> tupl
     return (far, 1 - far) if start < mode else (1 - far, far)
 
 
+def _log_gamma(x: Any) -> Any:
+    with mp.workdps(_GAMMA_DIGITS):
+        return mp.loggamma(x)
+
+
+def _binomial(n: Any, k: Any) -> Any:
+    return mp.exp(_log_gamma(n + 1) - _log_gamma(k + 1) - _log_gamma(n - k + 1))
+
+
 def _log_beta(a: Any, b: Any) -> Any:
-    return mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b)
+    return _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)
 
 
 @cache
@@ -78,6 +89,13 @@ def _beta_tails(x: Any, a: Any, b: Any) -> tuple[Any, Any]:
         return a * t - (a + b) * mp.log(1 + mp.exp(t)) - scale
 
     return _two_tails(log_density, mp.log(x / (1 - x)), mp.log(a / b))
+
+
+@cache
+def _gamma_tails(x: Any, shape: Any) -> tuple[Any, Any]:
+    """Integrate over the log of x."""
+    scale = _log_gamma(shape)
+    return _two_tails(lambda t: shape * t - mp.exp(t) - scale, mp.log(x), mp.log(shape))
 
 
 class _Beta:
@@ -104,7 +122,7 @@ class _Binomial:
         self.low, self.high, self.n, self.p = 0, n, n, p
 
     def mass(self, k: Any) -> Any:
-        return mp.binomial(self.n, k) * self.p**k * (1 - self.p) ** (self.n - k)
+        return _binomial(self.n, k) * self.p**k * (1 - self.p) ** (self.n - k)
 
     def tails(self, k: Any) -> tuple[Any, Any]:
         return _beta_tails(self.p, k + 1, self.n - k)[::-1]
@@ -121,7 +139,7 @@ class _Waiting:
 
     def mass(self, k: Any) -> Any:
         k -= self.low
-        return mp.binomial(self.n + k - 1, k) * self.p**self.n * (1 - self.p) ** k
+        return _binomial(self.n + k - 1, k) * self.p**self.n * (1 - self.p) ** k
 
     def tails(self, k: Any) -> tuple[Any, Any]:
         return _beta_tails(self.p, self.n, k - self.low + 1)
@@ -138,16 +156,10 @@ class _Poisson:
         self.mu = mu
 
     def mass(self, k: Any) -> Any:
-        return mp.exp(-self.mu) * self.mu**k / mp.factorial(k)
+        return mp.exp(-self.mu) * self.mu**k / mp.exp(_log_gamma(k + 1))
 
     def tails(self, k: Any) -> tuple[Any, Any]:
-        if not self.mu:
-            return 1, 0
-        scale = mp.loggamma(k + 1)
-        arrival = _two_tails(
-            lambda t: (k + 1) * t - mp.exp(t) - scale, mp.log(self.mu), mp.log(k + 1)
-        )
-        return arrival[::-1]
+        return _gamma_tails(self.mu, k + 1)[::-1] if self.mu else (1, 0)
 
     def moments(self) -> tuple[Any, Any]:
         return self.mu, self.mu
@@ -201,7 +213,7 @@ class _LongBetaBinomial:
 
     def mass(self, k: Any) -> Any:
         log_ratio = _log_beta(k + self.a, self.n - k + self.b) - _log_beta(self.a, self.b)
-        return mp.binomial(self.n, k) * mp.exp(log_ratio)
+        return _binomial(self.n, k) * mp.exp(log_ratio)
 
     def tails(self, k: Any) -> tuple[Any, Any]:
         more = self.a + self.b - 1

@@ -18,7 +18,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactprob import Check, Fermat, New21, ParameterError, verify
+from exactprob import Chain, Check, Fermat, Game, New21, ParameterError, verify
 from exactprob.problem import solution_of
 from exactprob.problems import INTERFACES
 from exactprob.verification.judging.reference import exact
@@ -78,7 +78,7 @@ def test_every_problem_supplies_cases_that_tell_right_from_wrong(interface):
         (check.status == "ok") == (abs(check.expected - 0.5) < 1e-10) for check in report.checks
     )
     uncertain = [check for check in report.failures if 0 < check.expected < 1]
-    if interface.command != "walk":  # Its paths have no end.
+    if interface.command != "walk":  # Its paths have no end, and test_walk.py checks it.
         for check in uncertain[:3]:
             smallest = interface.make(problem, exact(check.inputs))
             endings, is_win = brute_force.endings(smallest), solution_of(smallest).is_win
@@ -337,6 +337,19 @@ def test_a_solver_cannot_change_its_case():
         counts.clear()
 
     assert verify(greedy, lambda *_: 1, [([1], {1: 2})]).checks[0].inputs == ([1], {1: 2})
+
+
+def test_a_reference_may_return_the_problem_of_a_chain_or_a_game():
+    def ruin(start):
+        chain = Chain(start, lambda s: None if s in (0, 4) else {s - 1: "1/2", s + 1: "1/2"})
+        return chain.problem(lambda s: s == 4)
+
+    def stop_or_roll(sure):
+        choices = {"stop": {sure: 1}, "roll": dict.fromkeys(range(1, 7), "1/6")}
+        return Game("start", lambda s: choices if s == "start" else None, lambda s: s)
+
+    assert verify(lambda start: start / 4, ruin, range(5), ulps=0)
+    assert [c.inputs for c in verify(lambda sure: 3.5, stop_or_roll, range(5)).failures] == [(4,)]
 
 
 def race_with_draws(a, b, target, p, draw=0.0):

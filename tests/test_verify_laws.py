@@ -116,6 +116,12 @@ def test_one_line_passes_right_code_and_arrays_give_the_same_report():
     assert "verify(scipy.stats.binom.isf, stats.binom.isf, [(" in str(report)
 
 
+def test_a_list_of_chances_is_shrunk():
+    verify(scipy.stats.poisson_binom.mean, stats.poisson_binom.mean).assert_passed()
+    report = verify(lambda p: sum(p[:7]), stats.poisson_binom.mean)
+    assert len(report.failures[0].inputs[0]) == 8
+
+
 def status(computed, reference, case, **options):
     return verify(lambda *_: computed, reference, [case], **options).checks[0].status
 
@@ -234,6 +240,8 @@ def script(monkeypatch):
         ("hypergeom.var", (52, 13, 5), math.nan),
         ("betabinom.sf", (10**5, 10**6, 2, 3), 0.9),
         ("binom.isf", (1e-20, 10**4, 4e-5), 17.0),
+        ("poisson_binom.cdf", (1, [0.5, 0.25, 0.3]), 0.5),
+        ("beta.logpdf", (0.25, 0.5, 1), 1e-16),
         ("geom.ppf", (0.0, 0.5), 1.0),
     ],
 )

@@ -16,6 +16,7 @@ from exactprob.verification.simulation import clopper_pearson
 _CHECKPOINTS = 60
 _TOP_ROW = 1.07  # As a share of the height, so above the scale.
 _OFF_THE_SCALE = 1e24
+_MOST_TICKS = 9
 _MARKS = {
     "ok": (style.SKY, "."),
     "inaccurate": (style.ORANGE, "o"),
@@ -30,7 +31,15 @@ _MARKS = {
 def simulation(
     problem: Problem, trials: int = 10_000, *, seed: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the share of simulated wins as the games add up, with its 95% confidence band."""
+    """Draw the share of simulated wins as the games add up, with its 95% confidence band.
+
+    The band is Clopper and Pearson's, and the dashed line is the exact answer. A seed repeats the
+    picture. A problem with a symbol raises ParameterError.
+
+    >>> from exactprob import New21
+    >>> simulation(New21(), 1000, seed=1).get_ylabel()
+    'share of games won'
+    """
     style.require_kind(problem, Problem, "a problem, such as New21()")
     total, exact = read_count(trials, "trials", 1), float(problem)
     first = max(1, total // 300)
@@ -71,7 +80,12 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     """Draw each check's error in ulps against one input, given by its name or its place.
 
     Without ``against``, that is the numeric input with the most distinct values. Checks with no
-    number, or more than 1e24 ulps off, stand in a row above the scale.
+    number, or more than 1e24 ulps off, stand in a row above the scale. An ``against`` that is no
+    numeric input raises ParameterError.
+
+    >>> from exactprob import Fermat, verify
+    >>> report(verify(lambda a, b: 0.5, Fermat, [(5, 5), (9, 5)])).get_xlabel()
+    'a'
     """
     style.require_kind(result, Report, "the Report from verify")
     place = _input_place(result, against)
@@ -81,6 +95,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     x = [i if place is None else float(c.inputs[place]) for i, c in enumerate(result.checks)]
     highest = max([1, *(check.ulps for check in result.checks if check.ulps < _OFF_THE_SCALE)])
     ax.set_yscale("symlog", linthresh=1, linscale=1 + math.log10(highest) / 8)
+    ax.locator_params(axis="y", numticks=_MOST_TICKS)
     for status, (colour, marker) in _MARKS.items():
         points = [
             (at, check.ulps)
@@ -110,6 +125,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     ax.set_ylim(0, 2 * highest**1.1)
     if x and min(x) >= 0 and max(x) > 50 * max(sorted(x)[len(x) // 2], 1):
         ax.set_xscale("symlog", linthresh=10)
+        ax.locator_params(axis="x", numticks=_MOST_TICKS)
         ax.set_xlim(0.7 * min(x) - 0.5, 1.3 * max(x))
     if x:
         ax.legend(title="status", loc="upper left", bbox_to_anchor=(1.03, 1))

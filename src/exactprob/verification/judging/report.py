@@ -26,6 +26,7 @@ from exactprob.verification.laws.interfaces import LOGS, QUANTILES
 FORMAT_VERSION = 1
 
 _EXPECTED_DIGITS = 17
+_CELL = "text-align: left; vertical-align: top"
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,13 +153,17 @@ class Report(Block):
         return notes
 
     def _table(self) -> Table:
+        header, *rows = self._summary()
+        return Table(header, rows)
+
+    def _summary(self) -> list[list[str]]:
         rows = self._rows("smallest failure", self.failures[0]) if self.failures else []
         if (worst := self.worst) is not None:
             rows += self._rows("worst", worst)
         if self.failures:
             rows.append(["reproduce", self._run.reproduce(self.failures[0])])
         counts = ", ".join(f"{count:,} {status}" for status, count in self._counts().items())
-        return Table(["counts", counts or "none"], rows + [["note", x] for x in self._notes()])
+        return [["counts", counts or "none"], *rows, *(["note", note] for note in self._notes())]
 
     def _rows(self, title: str, check: Check) -> list[list[str]]:
         rows = [
@@ -177,7 +182,12 @@ class Report(Block):
 
     def _repr_html_(self) -> str:
         warnings = "".join(f"<p><em>{html_text(line)}</em></p>" for line in self._warnings())
-        return verdict_html(self._verdict(), warnings + self._table().html())
+        rows = "".join(
+            f'<tr><td style="{_CELL}; white-space: pre">{html_text(title)}</td>'
+            f'<td style="{_CELL}">{html_text(content)}</td></tr>'
+            for title, content in self._summary()
+        )
+        return verdict_html(self._verdict(), f"{warnings}<table>{rows}</table>")
 
     def _latex_block(self) -> str:
         verdict = rf"\textbf{{{prose(self._verdict())}}}"

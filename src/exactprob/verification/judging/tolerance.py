@@ -27,7 +27,7 @@ class FloatFormat(NamedTuple):
 
     def holds(self, value: object, *, wholes: bool = False) -> bool:
         """Tell whether it holds each float in a case exactly; with ``wholes``, each int too."""
-        if isinstance(value, tuple):
+        if isinstance(value, tuple | list):
             return all(self.holds(item, wholes=wholes) for item in value)
         if isinstance(value, float) or (wholes and isinstance(value, int)):
             return self.nearest(float(value)) == value

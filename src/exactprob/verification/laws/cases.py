@@ -112,7 +112,9 @@ def _hypergeom(generator: random.Random) -> Iterator[_Case]:
         size = generator.randint(scale // 2, scale)
         yield size, generator.randint(1, size), generator.randint(1, size)
     yield from [(52, 13, 5), (49, 6, 6), (20, 15, 12), (2400, 1200, 1200), (10**7, 10**6, 50_000)]
-    yield from [(_PAST_32_BITS, 2**30, 1000), (_PAST_32_BITS, 10, 10), (_PAST_53_BITS, 2**52, 100)]
+    # With fewer draws from so many objects, SciPy takes minutes for one case.
+    yield from [(_PAST_32_BITS, 2**30, 1000), (_PAST_32_BITS, 2**20, 1000)]
+    yield _PAST_53_BITS + 2**30 + 2**20, 2**51 + 2**28, 1000
 
 
 def _betabinom(generator: random.Random) -> Iterator[_Case]:
@@ -121,7 +123,9 @@ def _betabinom(generator: random.Random) -> Iterator[_Case]:
     for scale in (30, 300):
         yield generator.randint(scale // 2, scale), *(10 * generator.random() for _ in "ab")
     yield from [(2000, 600, 600), (100, 2**-20, 5), (100, 5, 2**-20), (20, 10**8, 10**8)]
-    yield from [(10, 1, _PAST_53_BITS), (_PAST_32_BITS, 2, 3), (_PAST_53_BITS, 3, 2)]
+    # Common code makes an array of all outcomes. That fails at once for 2**53 of them, while
+    # 2**31 would fill the memory of the user's machine.
+    yield from [(10, 1, _PAST_53_BITS), (10, _PAST_32_BITS, 3), (_PAST_53_BITS, 3, 2)]
 
 
 def _poisson_binom(generator: random.Random) -> Iterator[_Case]:

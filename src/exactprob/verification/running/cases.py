@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.interface import Interface
+from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.native import native
 from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
@@ -55,10 +55,15 @@ def read_cases(
 
 
 def _readers(interface: Interface) -> dict[int, _Reader]:
-    return {
-        place: _labels if parameter.is_labels else _number if parameter.is_float else _count
-        for place, parameter in enumerate(interface.parameters)
-    }
+    return dict(enumerate(map(_reader, interface.parameters)))
+
+
+def _reader(parameter: Parameter) -> _Reader:
+    if parameter.is_labels:
+        return native
+    if parameter.is_list:
+        return _numbers
+    return _number if parameter.is_float else _count
 
 
 def _annotated_readers(*functions: Callable[..., Any]) -> dict[int, _Reader]:
@@ -68,8 +73,10 @@ def _annotated_readers(*functions: Callable[..., Any]) -> dict[int, _Reader]:
     return readers | dict.fromkeys(counted - labels, _number)
 
 
-def _labels(value: Any) -> Any:
-    return native(value)
+def _numbers(value: Any) -> Any:
+    """Return a list, which is what most solvers expect and may change."""
+    value = _number(value)
+    return list(value) if type(value) is tuple else value
 
 
 def _count(value: Any) -> Any:

@@ -27,17 +27,18 @@ def shrink(
 
     Each cut is repeated for as long as the case still fails, and all again if any of them helped.
     """
-    failures = [check.inputs for check in checks if check.status != "ok"]
+    # Just under the size at which a solver is refused memory, it would take all that there is.
+    failures = [c.inputs for c in checks if c.status != "ok" and "MemoryError" not in c.note]
     if not failures:
         return
-    tried = {check.inputs for check in checks}
+    tried = {repr(check.inputs) for check in checks}  # A case may hold a list.
     tries, deadline = 0, time.monotonic() + _MOST_SECONDS
 
     def fails(case: Case) -> bool:
         nonlocal tries
-        if case in tried or tries >= _MOST_TRIES or time.monotonic() > deadline:
+        if repr(case) in tried or tries >= _MOST_TRIES or time.monotonic() > deadline:
             return False
-        tried.add(case)
+        tried.add(repr(case))
         try:
             if not is_valid(case):
                 return False
@@ -60,7 +61,7 @@ def _cuts(case: Case) -> Iterator[_Cut]:
     for place, value in enumerate(case):
         if type(value) is float:
             yield partial(_changed, [place], lambda _: 0.5)
-        elif type(value) is tuple:
+        elif type(value) in (tuple, list):
             yield partial(_changed, [place], lambda items: items[: len(items) // 2])
             yield partial(_changed, [place], lambda items: items[1:])
             yield partial(_changed, [place], lambda items: items[:-1])

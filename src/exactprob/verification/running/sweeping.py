@@ -12,7 +12,6 @@ from exactprob.verification.judging.check import Check
 from exactprob.verification.judging.reference import Reference, exact
 from exactprob.verification.judging.result import Result
 from exactprob.verification.judging.tolerance import Tolerance
-from exactprob.verification.judging.truth import truth_of as truth_of
 from exactprob.verification.running.arrays import OnArrays, solve_together
 from exactprob.verification.running.calling import Case, call
 from exactprob.verification.running.isolation import IsolatedSolver
