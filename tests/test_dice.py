@@ -161,6 +161,26 @@ def test_a_symbolic_coin():
     assert Distribution.from_weights({0: 1, 1: sqrt(2)}).sum_of(2)[2].equals(6 - 4 * sqrt(2))
 
 
+def test_floats_are_safe_wherever_the_first_chances_are_valid():
+    die = Distribution({1: p, -1: Rational(3, 4) - p, 0: Rational(1, 4)})
+
+    def answers(die):
+        walk = die.sum_of(20) + die.sum_of(20)
+        best = die.sum_of(30, highest=12).given(lambda total: total % 2)
+        return walk[4], walk.sf(0), walk.map(abs).variance(), best.mean(), best.cdf(7)
+
+    formulas = answers(die)
+    for value in (0.01, 0.4, 0.74):
+        exact = pytest.approx(list(map(float, answers(die.subs(p, value)))), abs=1e-9)
+        assert [float(formula.subs(p, value)) for formula in formulas] == exact
+        assert [sympy.lambdify(p, formula)(value) for formula in formulas] == exact
+
+
+def test_irrational_chances_keep_their_digits():
+    wins = Distribution({0: 1 - sympy.exp(-1), 1: sympy.exp(-1)}).sum_of(150)
+    assert float(wins[0]) == pytest.approx((1 - math.exp(-1)) ** 150, rel=1e-12, abs=0)
+
+
 def test_outcomes_that_are_not_fractions():
     die = Distribution.uniform([1, sqrt(2), 2 - sqrt(2) / 3])
     three = Distribution.joint(die, die, die)

@@ -32,6 +32,8 @@ class Chances(ABC):
 
     outcomes: Sequence[Any]
     is_rational: bool
+    model: tuple[sympy.Expr, ...] = ()
+    """The symbolic chances from which these come. Floats must be safe wherever those are valid."""
 
     @abstractmethod
     def at(self, place: int) -> sympy.Expr: ...
@@ -135,8 +137,10 @@ class Weights(Chances):
 
 
 class Expressions(Chances):
-    def __init__(self, outcomes: Sequence[Any], chances: Sequence[sympy.Expr]) -> None:
-        self.outcomes, self._chances = outcomes, chances
+    def __init__(
+        self, outcomes: Sequence[Any], chances: Sequence[sympy.Expr], model: tuple[sympy.Expr, ...]
+    ) -> None:
+        self.outcomes, self._chances, self.model = outcomes, chances, model
         self.is_rational = all(chance.is_Rational for chance in chances)
         self._last_before = 0, fmpq()
 
@@ -144,7 +148,7 @@ class Expressions(Chances):
         return self._chances[place]
 
     def among(self, places: Iterable[int]) -> sympy.Expr:
-        return total([self._chances[place] for place in places])
+        return total([self._chances[place] for place in places], self.model)
 
     def before(self, place: int) -> sympy.Expr:
         if not self.is_rational:
@@ -163,11 +167,12 @@ class Expressions(Chances):
         return from_fmpq(weighted_sum((c.p * top, c.q * bottom) for c, top, bottom in terms))
 
     def renamed(self, outcomes: Iterable[Any]) -> Chances:
-        return stated(zip(outcomes, self._chances, strict=True))
+        return stated(zip(outcomes, self._chances, strict=True), self.model)
 
     def restricted(self, places: Sequence[int]) -> Chances:
         whole = self.among(places)
-        return stated((self.outcomes[i], divided(self._chances[i], whole)) for i in places)
+        pairs = ((self.outcomes[i], divided(self._chances[i], whole, self.model)) for i in places)
+        return stated(pairs, self.model)
 
     def doubles(self) -> list[float]:
         return [c.p / c.q if c.is_Rational else round_to_double(real_of(c)) for c in self._chances]
@@ -208,17 +213,19 @@ def ordered(weights: Mapping[Any, Whole], denominator: Whole) -> Weights:
     return Weights(outcomes, [weights[outcome] for outcome in outcomes], denominator)
 
 
-def stated(pairs: Iterable[tuple[Any, sympy.Expr]]) -> Chances:
+def stated(pairs: Iterable[tuple[Any, sympy.Expr]], model: Sequence[sympy.Expr] = ()) -> Chances:
     """Keep these chances in the way that suits them. Repeats add up, and zeros are left out."""
     parts: dict[Any, list[sympy.Expr]] = {}
     for outcome, chance in pairs:
         parts.setdefault(outcome, []).append(chance)
-    totals = {outcome: total(terms) for outcome, terms in parts.items()}
+    given = model or (c for terms in parts.values() for c in terms if not c.is_Rational)
+    model = tuple(dict.fromkeys(given))
+    totals = {outcome: total(terms, model) for outcome, terms in parts.items()}
     outcomes = in_order(x for x, chance in totals.items() if chance is not sympy.S.Zero)
     chances = [totals[outcome] for outcome in outcomes]
     common = _short_denominator(chances)
     if common is None:
-        return Expressions(outcomes, chances)
+        return Expressions(outcomes, chances, model)
     return Weights(outcomes, [common // chance.q * chance.p for chance in chances], common)
 
 

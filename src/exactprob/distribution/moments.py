@@ -26,11 +26,16 @@ def moment(chances: Chances, order: int, job: str) -> sympy.Expr:
         kinds = set(map(type, values))
     if not (chances.is_rational and kinds <= {int, Fraction}):
         powers = (raised(as_number(x, job), order, len(values)) for x in values)
-        return total(list(map(times, chances.expressions(), powers)))
+        return total(list(map(times, chances.expressions(), powers)), chances.model)
     if kinds == {int}:
         return chances.average(_powers(list(values), order), None)
     tops, bottoms = [x.numerator for x in values], [x.denominator for x in values]
     return chances.average(_powers(tops, order), _powers(bottoms, order))
+
+
+def variance(chances: Chances) -> sympy.Expr:
+    mean, square = (moment(chances, order, "the variance") for order in (1, 2))
+    return total([square, times(sympy.S.NegativeOne, times(mean, mean))], chances.model)
 
 
 def _powers(values: list[int], order: int) -> list[int] | list[fmpz]:
@@ -51,7 +56,7 @@ def generating_function(chances: Chances, z: sympy.Expr) -> sympy.Expr:
         if not power.is_Integer:
             raise ParameterError(f"pgf needs whole outcomes, and {brief(outcome)} is not")
         terms.append(times(chance, raised(z, int(power), len(chances.outcomes))))
-    return total(terms) if z.is_Rational else sympy.Add(*terms)
+    return total(terms, chances.model) if z.is_Rational else sympy.Add(*terms)
 
 
 def square_root(value: sympy.Expr) -> sympy.Expr:

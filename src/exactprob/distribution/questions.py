@@ -17,7 +17,7 @@ from exactprob.numbers.outcomes import plain, require_function
 from exactprob.numbers.reading import Number, read_chance, read_count, read_number, sign_of
 from exactprob.rendering.document import Block, jupyter_latex, latex_block
 from exactprob.rendering.tables import Table
-from exactprob.symbolic.fields import times, total
+from exactprob.symbolic.fields import total
 
 
 class Questions(Mapping[Any, sympy.Expr], Block):
@@ -153,8 +153,7 @@ class Questions(Mapping[Any, sympy.Expr], Block):
         >>> Distribution.uniform(range(1, 7)).variance()
         35/12
         """
-        mean = moments.moment(self._chances, 1, "the variance")
-        return total([self.moment(2), times(sympy.S.NegativeOne, times(mean, mean))])
+        return moments.variance(self._chances)
 
     def std(self) -> sympy.Expr:
         """Return the standard deviation, the square root of the variance.

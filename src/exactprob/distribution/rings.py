@@ -27,8 +27,11 @@ class Part(NamedTuple):
 class Ring:
     def __init__(self, members: Sequence[Chances]) -> None:
         self._field = None
+        self._model = list(dict.fromkeys(chance for member in members for chance in member.model))
         if not all(member.is_rational for member in members):
-            self._field = Field([c for member in members for c in member.expressions()])
+            self._field = Field(
+                self._model, [c for member in members for c in member.expressions()]
+            )
         self.is_symbolic = self._field is not None
         self.parts = [self._part(member) for member in members]
 
@@ -60,4 +63,5 @@ class Ring:
         if self._field is None:
             return ordered(weights, denominator)
         quotient = self._field.quotient
-        return stated((x, quotient(weight, denominator)) for x, weight in weights.items())
+        pairs = ((x, quotient(weight, denominator)) for x, weight in weights.items())
+        return stated(pairs, self._model)
