@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -100,6 +100,9 @@ class Report(Block):
         >>> json.loads(verify(lambda a, b: 0.5, Fermat, [(9, 5)]).to_json())["worst"]["exact"]
         '31/32'
         """
+        return "".join(self._json_pieces())
+
+    def _json_pieces(self) -> Iterator[str]:
         worst = self.worst
         head = {
             "format": FORMAT_VERSION,
@@ -117,9 +120,11 @@ class Report(Block):
             "smallest_failure": _as_record(self.failures[0]) if self.failures else None,
             "worst": None if worst is None else _as_record(worst),
         }
-        # One by one, since the records of a million checks would not fit in memory together.
-        checks = ", ".join(_strict_json(_as_record(check)) for check in self.checks)
-        return f'{_strict_json(head)[:-1]}, "checks": [{checks}]}}'
+        yield f'{_strict_json(head)[:-1]}, "checks": ['
+        for number, check in enumerate(self.checks):
+            record = _strict_json(_as_record(check))
+            yield f", {record}" if number else record
+        yield "]}"
 
     def _counts(self) -> dict[str, int]:
         counts = Counter(check.status for check in self.checks)
@@ -192,6 +197,11 @@ class Report(Block):
     def _latex_block(self) -> str:
         verdict = rf"\textbf{{{prose(self._verdict())}}}"
         return "\n\n".join([verdict, *map(prose, self._warnings()), latex_block(self._table())])
+
+
+def json_pieces(report: Report) -> Iterator[str]:
+    """Yield the text of ``to_json`` in pieces, as that of a million checks is too long to hold."""
+    return report._json_pieces()  # noqa: SLF001
 
 
 def input_names(report: Report) -> tuple[str, ...]:
