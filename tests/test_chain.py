@@ -222,3 +222,34 @@ def test_a_float_in_nested_answers_keeps_its_digits():
     assert float(tennis(tennis(p)).subs(p, 0.6)) == pytest.approx(
         float(tennis(tennis("3/5"))), rel=1e-12
     )
+
+
+def test_repeated_moves_to_one_state_add_up():
+    assert table({0: [(0, "1/4"), (1, "1/4"), (0, HALF)]}).expected_steps() == 4
+
+
+def test_long_values_are_dropped_only_once_they_are_used(monkeypatch):
+    monkeypatch.setattr("exactprob.kernels.linear._BITS_BEFORE_DROPPING", 0)
+    monkeypatch.setattr("exactprob.kernels.linear._BITS_BETWEEN_CHECKS", 0)
+    stages = Chain(0, lambda n: {n: HALF, n + 1: "1/4", n + 2: "1/4"} if n < 40 else None)
+    plain = Chain(0, lambda n: {n + 1: HALF, n + 2: HALF} if n < 40 else None)
+    assert stages.expected_steps() == 2 * plain.expected_steps()
+
+
+@pytest.mark.parametrize(
+    "last", [{1: Fraction(3, 2), 2: Fraction(-1, 2)}, {1: Fraction(1, 2), 2: Fraction(1, 3)}]
+)
+def test_a_bad_row_is_noticed_after_thousands_of_different_ones(last):
+    def step(n):
+        return {n + 1: Fraction(1, n), 0: Fraction(n - 1, n)} if n < 2500 else last
+
+    with pytest.raises(ParameterError, match="state 2500"):
+        Chain(3, lambda n: step(n) if n > 2 else None).expected_steps()
+
+
+def test_fresh_chances_are_not_taken_for_earlier_ones_at_the_same_address():
+    def step(n):
+        share = Fraction(1, 2 + n // 2 % 3)
+        return {n + 1: share, -1: 1 - share} if 0 <= n < 60 else None
+
+    assert Chain(0, step).probability(lambda n: n > 0) == Rational(1, 24**20)

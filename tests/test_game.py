@@ -270,3 +270,11 @@ def test_is_a_reference_and_pickles():
 
 def test_is_right_after_ctrl_c():
     interrupted_everywhere(lambda: pig(2), lambda game: (game.value(), game.best((0, 0, 0, 0))))
+
+
+def test_a_cycle_inherits_the_error_of_what_follows_it():
+    # At this precision the large amounts swallow the third, and only the ball's width knows it.
+    actions = {0: {"a": {0: HALF, 1: HALF}}, 1: {"a": {2: 1}}}
+    game = table(actions, {2: 2**80 + Fraction(1, 3)}, {(1, "a"): -(2**80)})
+    with flint.ctx.workprec(60):
+        assert quantity_of(game).ball().contains(flint.arb(1) / 3)
