@@ -121,6 +121,20 @@ def test_formulas_hold_at_every_point(name, symbols, numbers):
             assert float(direct.doit()) == float(direct)
 
 
+def test_long_written_formulas_are_safe_in_floats():
+    for formula, value in (
+        (stats.binom.pmf(600, 1200, p), 0.5),
+        (stats.poisson.cdf(200, p), 190.0),
+        (stats.poisson.pmf(200, p), 190.0),
+        (stats.beta.pdf(p, 600, 600), 0.5),
+        (stats.betabinom.pmf(0, 200, 2, p), 50.0),
+        (stats.poisson_binom.cdf(40, [p, 1 - p] * 40), 0.9),
+    ):
+        written, expected = formula.doit(), float(formula.subs(p, value))
+        assert sympy.lambdify(p, written)(value) == pytest.approx(expected, abs=1e-9), formula
+        assert float(written.subs(p, value)) == pytest.approx(expected, abs=1e-9), formula
+
+
 def test_sympys_tools():
     assert sympy.expand(stats.binom.sf(1, 3, p).doit()) == 3 * p**2 - 2 * p**3
     assert sympy.simplify(stats.poisson.sf(2, mu).diff(mu).doit()) == mu**2 * sympy.exp(-mu) / 2
@@ -188,7 +202,7 @@ def test_a_fraction_is_given_by_size_alone():
             formula.doit()
     for long in stats.poisson.cdf(3000, 3000), stats.nbinom.sf(3000, "5/2", "1/1000"):
         assert long.doit().evalf(30) == long.evalf(30)
-        assert not long.doit().has(type(long))
+        assert len(str(long.doit())) > 5000 > len(long.doit()._repr_latex_())
     assert len(str(stats.poisson.cdf(1, 10**5000))) > 5000
     unwritable = stats.nbinom.cdf(2, Fraction(0.37), Fraction(0.3))
     assert unwritable.doit() == unwritable

@@ -104,13 +104,13 @@ def test_each_bound_of_the_inversion_matters(distance):
 
 
 def test_a_tiny_shape_costs_no_digits():
-    a, b, x = fmpq(1, 3 * 10**30), fmpq(7, 2), fmpq(1, 7 * 10**31)
+    a, b, x = fmpq(1, 3 * 10**30), fmpq(10**25, 3), fmpq(1, 10**60)
 
     def tails():
         lower = arb(x).beta_lower(arb(a), arb(b), 1)
         return lower, 1 - lower
 
-    assert_encloses(Contest((b,), (a,), (1 - x) / x), 600, tails)
+    assert_encloses(Contest((b,), (a,), (1 - x) / x), 60, tails)
 
 
 def test_a_small_fractional_shape_keeps_the_digits_of_its_far_tail():

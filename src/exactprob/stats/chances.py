@@ -18,7 +18,7 @@ from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, Scope
 from exactprob.rendering.tex import TexPrinter
 from exactprob.stats.formula import ROUGH_BITS, Formula, kernel_of, value_of
 from exactprob.stats.model import Model
-from exactprob.stats.results import fraction, rounding_rightly
+from exactprob.stats.results import fraction, rounding_rightly, safe_in_floats
 from exactprob.symbolic.inert import Power
 
 # A fraction is cheap if its estimate, which goes by size alone, fits these limits, and it is short
@@ -108,7 +108,7 @@ class Chance(Formula):
         if all(arg.is_Rational for arg in self.args) and self.law.is_discrete:
             return rounding_rightly(self._from_first())
         limits.require(self._powers_cost(self.args[0]), "the exact value")
-        return rounding_rightly(written.doit(**hints))
+        return safe_in_floats(written.doit(**hints))
 
     def _from_first(self) -> Expr:
         """Return an irrational chance as a fraction of the chance of 0."""

@@ -1,4 +1,4 @@
-"""Plain SymPy numbers whose ``float`` is correctly rounded, which SymPy's own is not always."""
+"""Plain SymPy results that keep their digits in floating point, as SymPy's own do not always."""
 
 from contextlib import suppress
 from functools import cache
@@ -16,9 +16,15 @@ from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.reading import read_count
 from exactprob.numbers.rounding import round_to_bits, round_to_double
 from exactprob.numbers.writing import Rational, binary_float, decimal_float, rational
+from exactprob.rendering.document import jupyter_latex
+from exactprob.rendering.text import text
+from exactprob.symbolic.guarded import Guarded
 
 _NORMAL_BITS = 1000  # A smaller fraction may be subnormal, and SymPy would round it twice.
 _LONGEST_SIMPLIFIED_BITS = 400  # SymPy tries to factor what stands under a root.
+# Past either of these, a part of a formula may leave the doubles though its value does not.
+_LONGEST_UNGUARDED_BITS = 200
+_MOST_UNGUARDED_FACTORS = 40
 
 
 def fraction(ratio: Ratio) -> sympy.Rational:
@@ -70,6 +76,13 @@ class _Rounding:
             return round_to_double(real_of(self._plain()))
         return float(self._plain())
 
+    # SymPy's printers would take a long fraction apart, and then fail on its digits.
+    def _sympystr(self, printer: Any) -> str:
+        return text(self._plain(), whole=True)
+
+    def _repr_latex_(self) -> str:
+        return jupyter_latex(self._plain())
+
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, self.func) and self.args == other.args
 
@@ -99,3 +112,13 @@ def rounding_rightly(value: Expr) -> Expr:
     if value.is_number and value.func in (sympy.Add, sympy.Mul, sympy.Pow, sympy.log):
         return _rounding(value.func, value.args)
     return value
+
+
+def safe_in_floats(value: Expr) -> Expr:
+    """Return the same value, guarded if its parts could overflow once floats are put in."""
+    if value.is_number or value.has(sympy.beta):  # A guard could not evaluate that.
+        return rounding_rightly(value)
+    bits = max((max(abs(x.p), x.q).bit_length() for x in value.atoms(sympy.Rational)), default=0)
+    factors = max((len(part.args) for part in value.atoms(sympy.Mul)), default=0)
+    is_long = bits > _LONGEST_UNGUARDED_BITS or factors > _MOST_UNGUARDED_FACTORS
+    return Guarded(value) if is_long else value
