@@ -95,8 +95,8 @@ def assert_true(guess, function, further=8):
         (lambda n: Fermat(1, 0, n), Rational(1, 2) + n * binomial(2 * n, n) / 4**n / (2 * n - 1)),
         (sympy.catalan, binomial(2 * n, n) / (n + 1)),
         (lambda n: factorial(2 * n + 1), factorial(2 * n) * (2 * n + 1)),
-        (lambda n: Fraction(math.perm(365, n), 365**n), sympy.ff(365, n) / 365**n),
-        (lambda n: math.perm(12, n), sympy.ff(12, n)),
+        (lambda n: Fraction(math.perm(365, n), 365**n), binomial(365, n) * factorial(n) / 365**n),
+        (lambda n: math.perm(12, n), binomial(12, n) * factorial(n)),
         (lambda n: sympy.expand_func(binomial(a, n)), binomial(a, n)),
         (
             lambda n: n**2 * harmonic(n, 2) - n * harmonic(n),

@@ -34,10 +34,10 @@ def evaluated(polynomials: list[fmpq_mpoly], *values: Size) -> list[sympy.Expr]:
     return [substituted(polynomial, values) for polynomial in polynomials]
 
 
-def tidy(coefficient: sympy.Expr) -> sympy.Expr:
-    """Return a rational function in lowest terms, and in factors."""
+def tidy(coefficient: sympy.Expr, *others: sympy.Expr) -> sympy.Expr:
+    """Return a rational function in lowest terms and in factors, times the others."""
     field = Field((), [coefficient])
-    return factored(field.element(coefficient), field.generators)
+    return factored(field.element(coefficient), field.generators, *others)
 
 
 def with_remainder(terms: Iterable[sympy.Expr], rest: sympy.Expr, n: sympy.Symbol) -> sympy.Expr:

@@ -39,7 +39,7 @@ class Writer:
         is_plain = all(shifts.number(c) is not None for c in recurrence.coefficients)
         scale = lead if is_plain or not earlier else lead**0
         left, *right = (
-            self.function(c / scale) * self.u(self.n - i) ** power
+            factored(c / scale, [self.n, *self._others], self.u(self.n - i) ** power)
             for i, c in enumerate([lead, *(-c for c in earlier)])
         )
         forcing = self.function(recurrence.forcing / scale)
@@ -59,7 +59,7 @@ class Writer:
             yield self.function(shared) * sympy.Add(*parts)
 
     def _term(self, term: Term, n: sympy.Symbol, last: sympy.Expr) -> sympy.Expr:
-        front = sympy.Mul(*self._product(term.product, n), self.function(term.rational, n))
+        front = factored(term.rational, [n, *self._others], *self._product(term.product, n))
         return front if term.summand is None else front * self._running_sum(term.summand, last)
 
     def _running_sum(self, summand: Term, last: sympy.Expr) -> sympy.Expr:
@@ -84,12 +84,9 @@ class Writer:
                 yield sympy.Product(self.function(factor, self._i), (self._i, 1, n)) ** power
             elif not (first := self.function(shifts.at(factor, 1))).could_extract_minus_sign():
                 yield sympy.RisingFactorial(first, n) ** power
-            elif factorials * power < 0:
+            else:
                 yield sympy.binomial(-first, n) ** power
                 base, factorials = base * (-1) ** abs(power), factorials + power
-            else:
-                yield sympy.FallingFactorial(-first, n) ** power
-                base *= (-1) ** abs(power)
         yield sympy.factorial(n) ** factorials
         is_unit_fraction = base.numerator.is_one()
         yield self.function(1 / base) ** -n if is_unit_fraction else self.function(base) ** n

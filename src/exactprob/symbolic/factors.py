@@ -20,16 +20,18 @@ def substituted(polynomial: fmpz_mpoly | fmpq_mpoly, values: Sequence[Size]) -> 
     return sympy.Add(*terms)
 
 
-def factored(value: Element, generators: Sequence[sympy.Expr]) -> sympy.Expr:
-    """Return the element as a number times powers of irreducible polynomials."""
+def factored(value: Element, generators: Sequence[sympy.Expr], *others: sympy.Expr) -> sympy.Expr:
+    """Return the element as a number times powers of irreducible polynomials, and ``others``.
+
+    They are multiplied all at once, since SymPy would multiply a number into a lone sum.
+    """
     if (number := constant(value)) is not None:
-        return number
+        return sympy.Mul(number, *others)
     (top, above), (bottom, below) = value.numerator.factor(), value.denominator.factor()
     factors = [*above, *((factor, -power) for factor, power in below)]
     content = fmpq(top, bottom)
     for place, (factor, power) in enumerate(factors):
         if content < 0 and power % 2 and factor.coeffs()[-1] < 0:  # 1 - p, and not -(p - 1).
             content, factors[place] = -content, (-factor, power)
-    # All at once, since SymPy multiplies a number into a lone sum.
     powers = (substituted(factor, generators) ** int(power) for factor, power in factors)
-    return sympy.Mul(from_fmpq(content), *powers)
+    return sympy.Mul(from_fmpq(content), *powers, *others)

@@ -31,7 +31,7 @@ def expansion(r: Size, s: Size, p: sympy.Expr, size: sympy.Symbol, order: int) -
         a, b, front = b, a, -front
     decay = (4 * p * (1 - p)) ** (slope * size)
     terms = (
-        sympy.Mul(tidy(coefficient), front, decay, slope ** (-k - _HALF), size ** (-k - _HALF))
+        tidy(coefficient, front, decay, slope ** (-k - _HALF), size ** (-k - _HALF))
         for k, coefficient in enumerate(evaluated(polynomials[:order], a, b))
     )
     return with_remainder([limit, *terms], decay * size ** (-order - _HALF), size)

@@ -25,5 +25,5 @@ def expansion(ranks: Size, suits: Size, size: sympy.Symbol, order: int) -> sympy
     for k in range(1, order + 1):
         # The binomial series turns powers of 1/(x + offset) into powers of 1/x.
         parts = (math.comb(k - 1, i) * (-line.offset) ** i * in_ranks[k - 1 - i] for i in range(k))
-        terms.append(sympy.Mul(tidy(sum(parts) / line.slope**k), limit, size**-k))
+        terms.append(tidy(sum(parts) / line.slope**k, limit, size**-k))
     return with_remainder(terms, size ** (-order - 1), size)
