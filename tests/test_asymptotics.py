@@ -159,3 +159,12 @@ def test_other_cases_say_which_are_covered(problem):
 def test_a_huge_order_is_refused(problem):
     with pytest.raises(TooLargeError, match="the expansion"):
         problem.asymptotic(n, 10**6)
+
+
+@pytest.mark.parametrize(
+    "problem", [LonelyCards(n, 4), Fermat(a, b, n), Fermat(0, 0, n, "3/5"), New21(n + 4, n, 10)]
+)
+def test_sympys_limit_agrees_or_stays_unevaluated(problem):
+    for form in problem.forms:
+        limit = sympy.limit(problem.formula(form), n, oo)
+        assert limit.has(sympy.Limit) or limit == problem.asymptotic(n, 0).removeO()

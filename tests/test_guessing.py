@@ -27,7 +27,7 @@ from exactprob import (
     set_limits,
 )
 from exactprob.kernels.recurrences import search
-from exactprob.sequences import terms
+from exactprob.sequences import guessing, terms
 
 n, p, a = sympy.symbols("n p a")
 u = sympy.Function("u")
@@ -124,6 +124,7 @@ def test_known_formulas(function, formula):
         (lambda n: New21(n + 1, n, 3), sympy.I),
         (lambda n: math.prod(k * k + 1 for k in range(n + 1)), sympy.Product),
         (lambda n: math.comb(3 * n, n), sympy.RisingFactorial),
+        (lambda n: (25 - n) * binomial(2 * n, n - 1) / 2**n - n, binomial),
     ],
 )
 def test_formulas_with_sums_products_and_roots(function, part):
@@ -191,6 +192,15 @@ def test_the_equations_give_every_term_where_a_leading_coefficient_would_vanish(
 def test_a_sequence_that_comes_to_a_pole_later_is_no_trouble():
     guess = guess_formula(lambda n: Fraction(1, 2**n - 2**40), n)
     assert guess.formula == 1 / (2**n - 2**40)
+
+
+def test_a_formula_that_is_wrong_at_first_moves_the_start_or_is_dropped(monkeypatch):
+    for wrong_before, start in [(3, 3), (9, 1)]:
+        formula = sympy.Piecewise((0, n < wrong_before), (n * 2**n, True))
+        monkeypatch.setattr(guessing, "_formulas", lambda *_, formula=formula: [formula])
+        guess = guess_formula(lambda n: n * 2**n, n)
+        assert (guess.checked.start, guess.formula is None) == (start, start == 1)
+        assert_true(guess, lambda n: n * 2**n)
 
 
 def test_each_term_is_asked_for_once_and_ten_are_not_fitted():

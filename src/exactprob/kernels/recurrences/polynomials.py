@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exactprob.kernels.recurrences import shifts
 from exactprob.kernels.recurrences.shifts import Function, degree
 
-HIGHEST_DEGREE = 24  # Past this a closed form would be no pleasure to read.
+HIGHEST_DEGREE = 48  # Higher ones are slow to find, and a sum can always be left open instead.
 
 
 def polynomial_solutions(
