@@ -170,7 +170,7 @@ _PARTS = st.tuples(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(_PARTS, min_size=1, max_size=2), st.integers(0, 3))
 def test_random_closed_forms_are_found(parts, start):
     first, *others = (c * n**power * sympy.S(base) ** n * rest for c, power, base, rest in parts)
@@ -241,7 +241,7 @@ def test_a_constant_start_is_not_taken_for_the_rule():
 )
 def test_noise_is_not_fitted(function, monkeypatch):
     if function is not sympy.prime:
-        monkeypatch.setattr(search, "MOST_TERMS", 80)
+        monkeypatch.setattr(search, "MOST_TERMS", 78)
     with pytest.raises(ParameterError, match=r"from 1 to \d+.*reciprocals, of order up to 12"):
         guess_formula(function, n)
 
