@@ -8,6 +8,7 @@ import sympy
 from sympy import Rational
 
 from exactprob import BetaPrior, Fermat, LonelyCards, New21, ParameterError
+from exactprob.symbolic.inert import RisingFactorial
 
 a, b, K, p, d, n, k, W, R, S, alpha, beta = sympy.symbols("a b K p d n k W R S alpha beta")
 FIFTH, HALF = Rational(1, 5), Rational(1, 2)
@@ -234,3 +235,12 @@ def test_tools_wait_for_the_sizes(form):
 def test_floats_put_in_all_at_once_are_exact_too():
     formula = Fermat(8, 7, 10, p, draw=d).formula()
     assert formula.subs({p: 0.3, d: 0.4}, simultaneous=True).doit() == Rational(11, 16)
+
+
+def test_a_formula_prints_however_large_its_sizes():
+    assert "Sum(" in str(New21(10**9 + 4, 10**9, 10).formula())
+
+
+def test_rising_factorials_from_a_fraction():
+    for steps in (0, 1, 2, 7):
+        assert RisingFactorial(-5 * HALF, steps).doit() == sympy.rf(-5 * HALF, steps)

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactprob import Chain, Fermat, New21, ParameterError
+from exactprob.rendering.text import decimal
 from exactprob.symbolic.fields import total
 
 p, q = sympy.symbols("p q")
@@ -176,3 +177,8 @@ def test_any_polynomial_keeps_its_value_in_that_form(terms):
     ]
     point = {p: sympy.Rational(2, 7), q: sympy.Rational(5, 11)}
     assert total(parts).xreplace(point) == sum(part.xreplace(point) for part in parts)
+
+
+def test_digits_are_found_close_to_a_tie():
+    tie, nudge = sympy.Rational(5, 4), sympy.sqrt(2) / 10**200
+    assert [decimal(tie + sign * nudge, 2) for sign in (1, -1)] == ["1.3", "1.2"]

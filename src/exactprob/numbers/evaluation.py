@@ -185,7 +185,7 @@ class Evaluator:
         ):
             if start.q == 1:
                 return fmpq(start.p.rising(steps))
-            return math.prod((start + step for step in range(steps)), start=fmpq(1))
+            return fmpq(_stepped_product(start.p, start.q, steps), start.q**steps)
         return arb(start).rising(arb(steps))
 
     def binomial(self, top: Value, bottom: Value) -> Value:
@@ -198,6 +198,16 @@ class Evaluator:
         if n < 2**63 and self.stays_exact(min(n, k * n.bit_length())):
             return fmpq(fmpz.bin_uiui(n, k))
         return self.rising(fmpq(n - k + 1), fmpq(k)) / self.rising(fmpq(1), fmpq(k))
+
+
+def _stepped_product(first: fmpz, step: fmpz, count: int) -> fmpz:
+    """Multiply ``count`` numbers in even steps, by halves, so that few products are long."""
+    if count <= 1:
+        return first**count
+    half = count // 2
+    return _stepped_product(first, step, half) * _stepped_product(
+        first + half * step, step, count - half
+    )
 
 
 def _extreme(pick: Callable[..., Value], pick_ball: Callable[..., arb]) -> Callable[..., Value]:

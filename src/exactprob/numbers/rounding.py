@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq, fmpz
 
-from exactprob.numbers.balls import Real, ball_of, endpoints, precision
+from exactprob.numbers.balls import Real, ball_of, endpoints, precision, working_bits
 from exactprob.numbers.ratios import Ratio, integer_text, ratio_of
 
 _BEYOND_DOUBLES = 1200
@@ -69,7 +69,7 @@ def _ball_digits(ball: arb, digits: int, bits: int) -> Digits | None:
     if ball.rel_accuracy_bits() < bits:
         return None
     # Bring the ball near 1, where its ends can be written as fractions.
-    with precision(bits + binary_parts(ball)[1].bit_length() + 64):
+    with precision(max(bits, working_bits()) + binary_parts(ball)[1].bit_length() + 64):
         shift = (abs(ball).log() / arb.const_log10()).mid().floor().unique_fmpz()
         if shift is None:
             return None

@@ -10,13 +10,14 @@ import pickle
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 import mpmath
 import sympy
 from flint import fmpq
 
-from exactprob.errors import ParameterError, brief
+from exactprob import limits
+from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.numbers.balls import Real
 from exactprob.numbers.evaluation import CannotEvaluateError, Evaluator, real_of
 from exactprob.numbers.reading import read_number
@@ -27,6 +28,7 @@ from exactprob.rendering.tex import to_power
 from exactprob.rendering.widths import SCREEN
 from exactprob.symbolic.tools import WrittenOut
 
+_SORTING_SECONDS = 0.2
 _INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
 
 
@@ -63,6 +65,14 @@ class Rigorous(WrittenOut):
             if floats := {old: new for old, new in given.items() if _is_float(new)}:
                 rule = {**rule, **{old: as_meant(sympy.S(new)) for old, new in floats.items()}}
         return super()._xreplace(rule)  # type: ignore[misc]
+
+    def __complex__(self: Any) -> complex:
+        # SymPy's printers sort terms by this, and pass over those that raise TypeError.
+        try:
+            with limits.within(_SORTING_SECONDS):
+                return complex(super().__complex__())  # type: ignore[misc]
+        except TooLargeError:
+            raise TypeError("complex() of this formula would take long; use float()") from None
 
     def _latex(self: Any, printer: Any, exp: str | None = None) -> str:
         return to_power(stacked(break_lines(self, SCREEN)), exp)
@@ -121,7 +131,7 @@ def binary_value(value: Any) -> fmpq:
         return fmpq(
             Evaluator(exact=True)(sympy.Float._new(value._mpf_, int(value._mpf_[3]) + 1), {})
         )
-    return fmpq(*map(int, value.as_integer_ratio()))
+    return fmpq(*map(int, cast(float, value).as_integer_ratio()))
 
 
 def formula_as_float(formula: bytes, *arguments: Any) -> float:
