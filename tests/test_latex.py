@@ -157,7 +157,7 @@ def test_a_broken_formula_keeps_its_signs(suits):
 def test_the_left_side_never_stands_alone():
     for digits in range(50, 61):
         value = sympy.Rational(10**digits // 9, 10 ** (digits - 1)) + x**2 + p**3 * x**3
-        assert re.search(r"P = +\\frac", latex(sympy.Eq(sympy.Symbol("P"), value)))
+        assert re.search(r"chance} = +\\frac", latex(sympy.Eq(sympy.Symbol("chance"), value)))
 
 
 def test_a_product_that_breaks_before_a_coefficient_has_a_sign():
