@@ -24,6 +24,7 @@ from exactprob import (
     latex,
     to_function,
 )
+from exactprob.symbolic import fields
 from exactprob.symbolic.fields import Field, total
 from exactprob.symbolic.guarded import Guarded
 
@@ -211,12 +212,15 @@ def test_a_guard_is_its_expression_in_all_else():
 
 def test_a_field_is_right_after_an_interruption():
     def ask(field):
-        return field.expression(field.element((1 - p) ** 8 * (1 + p)))
+        return field.expression(field.element((1 - p) ** 8 + p**9))
 
-    chances = (
-        p * Rational(n, n + 1) for n in range(10**6, 10**7)
-    )  # Each Field finds its own region.
-    assert interrupted_everywhere(lambda: Field([p, next(chances)]), ask) > 100
+    def make():
+        fields._writer.cache_clear()
+        field = Field([p])
+        field.expression(field.element(p**2))  # The region is found; its bases and forms are not.
+        return field
+
+    assert interrupted_everywhere(make, ask) > 100
 
 
 def test_to_function_is_correctly_rounded():
