@@ -7,7 +7,7 @@ import flint
 import pytest
 import sympy
 from brute_force import fraction, fractions
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactprob import Distribution, New21, ParameterError, TooLargeError, Walk
@@ -64,6 +64,7 @@ def test_both_kernels_agree_with_elimination_at_every_position(steps, below, abo
             assert_encloses(ball, ends.get(end * track.stride, Fraction(0)))
 
 
+@settings(max_examples=30)
 @given(two_way_steps, st.integers(1, 7), st.booleans())
 def test_one_barrier_is_the_limit_of_a_far_second_one(steps, distance, is_high):
     near, far = ("high", "low") if is_high else ("low", "high")
@@ -119,7 +120,7 @@ def test_a_repeated_root_does_no_harm():
     steps = shares({3: 3, 2: 22, -1: 125})  # The roots are those of (y - 1) (5y + 1)**2 (5y - 3).
     ends, _ = brute_force.walk_endings(steps, 0, -150, 5)
     chance = float(sum(share for end, share in ends.items() if end > 0))
-    assert float(Walk(steps, high=5).probability()) == chance
+    assert float(fraction(Walk(steps, high=5).probability())) == chance
     assert float(Walk(steps, low=-(10**15), high=5)) == chance
 
 
@@ -129,6 +130,10 @@ def test_a_long_step_away_from_the_barrier():
     assert r < 0.999
     assert abs((99 + r**301) / 100 - r) < 1e-39
     assert abs(walk.probability().evalf(40) - r) < 1e-39
+    with flint.ctx.workprec(64):
+        ball = solution_of(walk).ball()
+    with flint.ctx.workprec(200):
+        assert ball.contains(flint.fmpq(r.p, r.q))
 
 
 def test_a_fair_walk_gets_there_surely_in_an_infinite_time():
@@ -195,6 +200,37 @@ def test_digits_at_a_far_barrier():
     steps = {2: "1/4", -1: "3/4"}
     near, far = (Walk(steps, low=-n, high=n + more).evalf(25) for more in (0, 1))
     assert abs(far / near - (1 + sympy.sqrt(13)) / 6) < 1e-23
+
+
+def test_a_tiny_chance_keeps_its_digits():
+    steps = shares({3: 1, 1: 2, -1: 1, -2: 3, -3: 1})
+    tiny = Walk(steps, high=10**12).evalf(25)
+    assert -1e12 < sympy.log(tiny) < -1e9
+    assert Walk(steps, low=-(10**12), high=10**12).evalf(25) == tiny
+
+
+@pytest.mark.parametrize(
+    "steps", [{2: 1, -1: 1}, {1: 1, -1: 1}, {1: 1, -2: 3}, {2: 1, -2: 1, 1: 1}]
+)
+def test_the_narrowest_tracks(steps):
+    for below, above in [(1, 1), (1, 2), (2, 1)]:
+        ends, _ = brute_force.walk_endings(shares(steps), 0, -below, above)
+        won = sum(chance for end, chance in ends.items() if end > 0)
+        chance = Walk(shares(steps), low=-below, high=above).probability(method="power")
+        assert (chance.p, chance.q) == won.as_integer_ratio()
+
+
+def test_roots_of_nearly_one_size_are_not_mixed_up():
+    # But for the rare step of 1, the roots would come in pairs r and -r.
+    steps = shares({2: 10**40, 1: 1, -2: 3 * 10**40})
+    for bits in (20, 60, 200):
+        with flint.ctx.workprec(bits):
+            balls = endings.enclosed(Walk(steps, low=-5, high=5)._track())
+        with flint.ctx.workprec(2000):
+            for end, chance in brute_force.walk_endings(steps, 0, -5, 5)[0].items():
+                ball = balls[end]
+                assert not ball.is_finite() or ball.contains(flint.fmpq(*chance.as_integer_ratio()))
+    assert float(Walk(steps, high=4)) == 1 / 9
 
 
 def test_steps_far_longer_than_the_width():

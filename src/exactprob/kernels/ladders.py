@@ -117,8 +117,7 @@ def between(steps: Chances, below: int, above: int, *, is_fair: bool) -> dict[in
     if is_fair:  # Both sets say that the chances add up to 1. The mean position is 0, too.
         rows[-1] = [*(arb(position) / (below + above) for position in positions), arb(0)]
     system, constants = arb_mat([row[:-1] for row in rows]), arb_mat([row[-1:] for row in rows])
-    # Plain elimination keeps a tiny chance's own digits, which a preconditioner would swamp.
-    chances = system.solve(constants, nonstop=True, algorithm="lu")
+    chances = system.solve(constants, nonstop=True)
     return dict(zip(positions, chances.entries(), strict=True))
 
 

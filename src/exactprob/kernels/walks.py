@@ -72,8 +72,6 @@ def padded(polynomial: Any, length: int) -> list[Any]:
 def _monic(polynomial: fmpz_poly) -> tuple[fmpz_poly, int]:
     """Return the polynomial in z = lead * y, where it is monic and still whole, and the lead."""
     *rest, lead = polynomial.coeffs()
-    if lead < 0:
-        return _monic(-polynomial)
     scaled = (c * lead ** (len(rest) - 1 - i) if c else 0 for i, c in enumerate(rest))
     return fmpz_poly([*scaled, 1]), int(lead)
 

@@ -11,11 +11,10 @@ from exactprob.kernels import ladders
 from exactprob.limits.units import TERM
 from exactprob.problems.walk import endings
 from exactprob.problems.walk.functions import WalkChance, WalkDuration, WalkLanding
-from exactprob.problems.walk.pieces import Piecewise, condition, plain_power
+from exactprob.problems.walk.pieces import Piecewise, condition, plain_power, shown_power
 from exactprob.problems.walk.ruin import RuinChance, RuinDuration
 from exactprob.problems.walk.track import Track
 from exactprob.quantity import require_numbers
-from exactprob.symbolic.inert import power
 
 _MOST_COEFFICIENTS = 200  # Of a CRootOf, whose roots SymPy takes seconds to tell apart.
 
@@ -61,7 +60,7 @@ def rise(track: Track) -> sympy.Expr | None:
     return None
 
 
-def chance(track: Track, raised: Any = power) -> sympy.Expr:
+def chance(track: Track, raised: Any = shown_power) -> sympy.Expr:
     """Return the probability unevaluated."""
     if track.is_over_at_once():
         return sympy.Integer(int(track.is_won_at_once()))
@@ -73,7 +72,7 @@ def chance(track: Track, raised: Any = power) -> sympy.Expr:
     root = rise(facing)
     if root is None:
         return WalkChance.of(track)
-    reached, is_sure = raised(root, sympy.S(facing.above)), condition(sympy.Ge, facing.drift)
+    reached, is_sure = raised(root, facing.above), condition(sympy.Ge, facing.drift)
     if facing.direction == -1:
         is_sure = sympy.false
     if track.high is None:

@@ -6,7 +6,9 @@ import sympy
 from sympy.core.function import PoleError
 from sympy.core.relational import Relational
 
-from exactprob.symbolic.inert import Power
+from exactprob.symbolic.inert import Power, worked_out
+from exactprob.symbolic.numeric import Rigorous
+from exactprob.symbolic.tools import WrittenOut
 
 _FREE_EXPONENT = 10_000
 
@@ -16,6 +18,11 @@ class Piecewise(sympy.Piecewise):
 
     It has its parent's name, because SymPy's printers go by class name.
     """
+
+    is_Function = WrittenOut.is_Function
+
+    def _eval_is_meromorphic(self, x: sympy.Symbol, at: sympy.Expr) -> bool | None:
+        return None if self.has(x) else True
 
     def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any, cdir: Any) -> sympy.Expr:
         def near_zero(test: Relational) -> Any:
@@ -56,12 +63,24 @@ def condition(relation: Any, value: sympy.Expr) -> Any:
     return solved.reversed if solved.is_Relational else solved
 
 
+class WaitingPower(Rigorous, Power):
+    """A power that is multiplied out only at a small exponent, and gives right digits at any."""
+
+    @classmethod
+    def eval(cls, base: Any, exponent: Any) -> sympy.Expr | None:
+        is_small = exponent.is_Integer and abs(exponent) <= _FREE_EXPONENT
+        return base**exponent if is_small else None
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        value = worked_out(self)
+        return plain_power(*self.args) if value is None else value
+
+
 def shown_power(base: sympy.Expr, exponent: Any) -> sympy.Expr:
     """Return a power that is not multiplied out."""
-    return base if exponent == 1 else Power(base, exponent)
+    return base if exponent == 1 else WaitingPower(base, exponent, evaluate=False)
 
 
 def plain_power(base: sympy.Expr, exponent: Any) -> sympy.Expr:
     """Return SymPy's own power, unless multiplying it out might take for ever."""
-    is_long = sympy.S(exponent).is_Integer and abs(exponent) > _FREE_EXPONENT
-    return Power(base, exponent) if is_long else base**exponent
+    return WaitingPower(base, exponent) if sympy.S(exponent).is_Integer else base**exponent

@@ -51,7 +51,9 @@ class Track:
 
     def _rounded_up(self, distance: Size) -> Size:
         """Count in strides. A barrier between two positions acts at the further one."""
-        return distance if self.stride == 1 else (distance + self.stride - 1) // self.stride
+        if type(distance) is int:
+            return -(-distance // self.stride)
+        return distance if self.stride == 1 else sympy.ceiling(distance / self.stride)
 
     def moment(self, order: int) -> sympy.Expr:
         return total([move**order * chance for move, chance in self.moves.items()])
