@@ -211,11 +211,11 @@ def test_output_is_whole_or_untouched(cli, tmp_path, monkeypatch):
     before = target.read_text()
     assert before.count("\n") == 11
 
-    def fill_the_disk(path, *arguments, **options):
-        path.write_bytes(b"half")
+    def fill_the_disk(vectors):
+        yield "half"
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr("exactprob.verification.files.vectors.Vectors.csv", fill_the_disk)
     assert cli("table", "new21", "--limit", "1", "--output", target)[0] == 2
     assert (list(tmp_path.iterdir()), target.read_text()) == ([target], before)
 

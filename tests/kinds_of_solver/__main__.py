@@ -133,6 +133,8 @@ SOLVERS = {
     "a ufunc of Python": numpy.frompyfunc(square, 1, 1),
     "vectorize": numpy.vectorize(square),
     "a method of SciPy": functools.partial(scipy.stats.binom.cdf, 3, 10),
+    "a law that pickle breaks": lambda x, f=scipy.stats.poisson_binom.mean: f([x, 0.5]),
+    "the same, frozen": closure_over(scipy.stats.poisson_binom([0.3, 0.5], loc=-1).cdf),
     "a frozen law": scipy.stats.beta(2, 3).sf,
     "mpmath's precision": lambda x: mpmath.betainc(2, 3, 0, x) + mpmath.exp(x) + mpmath.mp.dps,
     "a context of mpmath": lambda x, pi=fine.pi: third * pi + fine.sqrt(x),

@@ -3,8 +3,9 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -33,12 +34,15 @@ def replacing(destination: str) -> Iterator[Path]:
             draft.unlink()
 
 
-def emit(content: str, destination: str | None) -> None:
+def emit(content: str | Iterable[str], destination: str | None) -> None:
+    """Write a text, or its pieces as they come, and end the line."""
+    pieces = chain([content] if isinstance(content, str) else content, "\n")
     if destination in (None, "-"):
-        click.echo(content)
+        for piece in pieces:
+            click.echo(piece, nl=False)
     else:
-        with replacing(str(destination)) as draft:
-            draft.write_text(content + "\n", encoding="utf-8")
+        with replacing(str(destination)) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
 
 
 def warn(message: str) -> None:

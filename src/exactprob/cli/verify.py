@@ -30,6 +30,7 @@ def _verify(problem: str, **options: Any) -> int:
         raise click.UsageError("--sheet goes with --results only.")
     output_format = shared.chosen_format(options)
     from exactprob.rendering.document import latex
+    from exactprob.verification.judging.report import json_pieces
 
     settings = {name: options[name] for name in ("dtype", "log", "ulps", "rel", "abs")}
     with shared.chosen_limits(options):
@@ -40,7 +41,7 @@ def _verify(problem: str, **options: Any) -> int:
     if output_format == "latex":
         emit(latex(report, standalone=options["standalone"]), options["output"])
     else:
-        emit(report.to_json() if output_format == "json" else str(report), options["output"])
+        emit(json_pieces(report) if output_format == "json" else str(report), options["output"])
     if options["plot"] is not None:
         save_plot(options["plot"], lambda plot, ax: plot.report(report, ax=ax))
     if not report.complete:

@@ -35,6 +35,8 @@ def remake(value: Any) -> Reduction:
                 return imported, (module.__name__, name)
     if kind is mpmath.MPContext:
         return _mpmath_context, (value.prec,)
+    if str(kind.__module__).startswith("scipy.stats."):
+        return _reduce_law(value)
     if kind in _LOCKS:
         return _LOCKS[kind], ()
     if kind in _FILES:
@@ -57,6 +59,22 @@ def remake(value: Any) -> Reduction:
         function = gc.get_referents(value)[0]  # That which frompyfunc was given.
         return sys.modules["numpy"].frompyfunc, (function, value.nin, value.nout)
     return None
+
+
+def _reduce_law(law: Any) -> Reduction:
+    """Send SciPy's laws by name, since a copy of its poisson_binom gives wrong answers."""
+    unfrozen = getattr(law, "dist", law)
+    name = getattr(unfrozen, "name", None)
+    named = getattr(sys.modules["scipy.stats"], name, None) if isinstance(name, str) else None
+    if named is law:
+        return imported, ("scipy.stats", name)
+    if name == "poisson_binom" and unfrozen is not law:
+        return _frozen, (named, law.args, law.kwds)
+    return None
+
+
+def _frozen(law: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    return law(*arguments, **keywords)
 
 
 def reduce_mpmath(value: Any) -> Reduction:
