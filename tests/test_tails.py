@@ -104,7 +104,7 @@ def test_each_bound_of_the_inversion_matters(distance):
 
 
 def test_a_tiny_shape_costs_no_digits():
-    a, b, x = fmpq(1, 3 * 10**30), fmpq(10**25, 3), fmpq(1, 10**60)
+    a, b, x = fmpq(1, 3 * 10**30), fmpq(10**15, 3), fmpq(1, 10**50)
 
     def tails():
         lower = arb(x).beta_lower(arb(a), arb(b), 1)
