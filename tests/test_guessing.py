@@ -182,7 +182,7 @@ def test_random_closed_forms_are_found(parts, start):
 
 @pytest.mark.parametrize(
     ("function", "gap"),
-    [(lambda n: (n - 3) * math.factorial(n), 4), (lambda n: (n - 40) * 2**n, 41)],
+    [(lambda n: (n - 3) * math.factorial(n), 4), (lambda n: (n - 150) * 2**n, 151)],
 )
 def test_the_equations_give_every_term_where_a_leading_coefficient_would_vanish(function, gap):
     terms = by_recurrence(guess_formula(function, n), gap + 2)
