@@ -57,6 +57,7 @@ class Conjecture(Passage):
                 return
             yield "which solves the recurrence"
         yield Display((rule,))
-        yield Display(tuple(given))
+        if given:
+            yield Display(tuple(given))
         if self.formula is None:
             yield "No closed form was found."
