@@ -163,7 +163,7 @@ def test_a_short_answer_is_rewritten_if_it_is_not_safe():
         (lambda: race(30, p, q), [(1e-6, 2e-6), (0.3, 0.31), (0, 1)]),
         (lambda: Fermat(0, 0, 100, p, draw=q).probability(), [(0.004, 0.992)]),
         (lambda: Fermat(0, 0, 12, BetaPrior(p, q)).probability(), [(1e-3, 2), (1e5, 1e5 + 99)]),
-        (lambda: Fermat(0, 0, 70, BetaPrior(p, 2)).probability(), [(0.5, 0), (1000, 0)]),
+        (lambda: Fermat(0, 0, 70, BetaPrior(p, 2)).probability(), [(0.5, 0), (60_000.0, 0)]),
         (lambda: Fermat(0, 0, 15, BetaPrior(9 * p, 9 - 9 * p)).probability(), [(0.9, 0)]),
         (
             lambda: Chain(9, lambda n: {n + 1: p, n - 1: 1 - p} if n % 20 else None).steps_pgf(q),
