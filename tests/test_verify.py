@@ -409,3 +409,27 @@ def test_a_huge_failure_shrinks_to_the_threshold():
     checks = [run((-(2**40), 2**60, (0.5, 0.25, 0.125, 0.75)))]
     shrink(checks, run, lambda case: True)
     assert [c.inputs for c in checks if c.status != "ok"][-1] == (-6, 10**9 + 8, (0.125,))
+
+
+def test_the_spacing_is_that_at_the_true_value():
+    assert check(1 / 3, "1/3").ulps == pytest.approx(1 / 3)
+    assert check(0.5, "1/3").ulps == pytest.approx(2**54 / 6)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "rel"), [("float64", 1e-9), ("float32", 1e-4), ("float16", 2e-2)]
+)
+def test_the_default_tolerances(dtype, rel):
+    assert check(0.5 + 0.45 * rel, "1/2", dtype=dtype).status == "ok"
+    assert check(0.5 + 0.55 * rel, "1/2", dtype=dtype).status == "inaccurate"
+
+
+def test_a_chance_outside_its_range_is_noted_on_either_side():
+    notes = [check(x, Fermat(5, 5)).note for x in (-0.1, 0.0, 1.0, 1.1)]
+    assert notes == ["outside [0, 1]", "", "", "outside [0, 1]"]
+
+
+def test_a_case_that_ran_out_of_memory_is_not_shrunk():
+    checks = [Check((2**53,), None, 0, math.inf, "raised", "MemoryError")]
+    shrink(checks, pytest.fail, lambda case: True)
+    assert len(checks) == 1
