@@ -103,6 +103,7 @@ def assert_true(guess, function, further=8):
             n**2 * harmonic(n, 2) - n * harmonic(n),
         ),
         (lambda n: f"1/{n * n + 1}", 1 / (n**2 + 1)),
+        (lambda n: (1 + (n - 1) * p) * (1 - p) ** n, (1 + (n - 1) * p) * (1 - p) ** n),
         (lambda n: 0, 0),
     ],
 )

@@ -1,5 +1,6 @@
 """Hypergeometric terms, those whose ratio t(n)/t(n - 1) is rational, in a form that adds up."""
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -109,9 +110,11 @@ def _offset(factor: Function) -> int:
     mean = shifts.coefficients(factor)[-2] / shifts.degree(factor)
     if (value := shifts.number(mean)) is not None:
         return int(value.ceil())
-    origin = [0] * mean.numerator.context().nvars()
-    below = mean.denominator(*origin)
-    return int(fmpq(mean.numerator(*origin), below).floor()) + 1 if below else 0
+    # Any values for the other variables will do, if all shifts of the factor get the same.
+    values = range(max(mean.denominator.degrees()) + 1)
+    points = itertools.product(values, repeat=mean.denominator.context().nvars())
+    point = next(point for point in points if mean.denominator(*point))
+    return int(fmpq(mean.numerator(*point), mean.denominator(*point)).floor()) + 1
 
 
 def _nonzero(powers: Counter[Function]) -> frozenset[tuple[Function, int]]:
