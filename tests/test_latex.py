@@ -154,6 +154,14 @@ def test_a_broken_formula_keeps_its_signs(suits):
         assert [line for line in rest if not re.match(r"[-+]|\\times", line)] == []
 
 
+def test_recurrences_and_expansions_read_in_order():
+    n, u = sympy.Symbol("n"), sympy.Function("u")
+    assert latex((n - 1) * u(n)).startswith(r"\left(n - 1\right)")
+    assert latex(n * sympy.harmonic(n)) == "n H_{n}"
+    expansion = latex(1 / n + 1 / n**2 + 3 + sympy.Order(n**-3, (n, sympy.oo)))
+    assert expansion.startswith(r"3 + \frac{1}{n} + \frac{1}{n^{2}} + O")
+
+
 def test_the_left_side_never_stands_alone():
     for digits in range(50, 61):
         value = sympy.Rational(10**digits // 9, 10 ** (digits - 1)) + x**2 + p**3 * x**3

@@ -4,15 +4,14 @@ import re
 
 import sympy
 
-from exactprob.rendering.tex import (
-    TexPrinter,
+from exactprob.rendering.ordering import (
     is_negative,
     is_sum,
-    joint,
     needs_brackets,
     ordered_terms,
     split_product,
 )
+from exactprob.rendering.tex import TexPrinter, joint
 from exactprob.rendering.widths import width
 from exactprob.rendering.written import WrittenProduct
 

@@ -11,7 +11,7 @@ from exactprob.numbers.evaluation import real_of
 from exactprob.numbers.ratios import integer_text
 from exactprob.numbers.rounding import round_to_digits
 from exactprob.numbers.writing import short_text
-from exactprob.rendering.tex import ordered_terms
+from exactprob.rendering.ordering import ordered_terms
 from exactprob.rendering.written import WrittenSum
 
 _SHOWN_TERMS = 40
