@@ -7,6 +7,7 @@ import sympy
 
 from exactprob.derivation import MOST_WRITTEN_TERMS, Step, remark, step
 from exactprob.numbers.reading import Size
+from exactprob.problems.walk.pieces import Piecewise
 from exactprob.rendering.words import words
 from exactprob.rendering.written import WrittenProduct, WrittenSum
 from exactprob.symbolic.inert import binomial
@@ -38,7 +39,7 @@ class Formulas:
     ) -> sympy.Expr:
         n, k = self.n, self.k
         winning = FiniteSum(term, (self.t, k, sympy.Min(n, k + self.w - 1))) / divisor
-        return sympy.Piecewise((0, n < k), (1, sympy.Eq(k, 0)), (winning, True))
+        return Piecewise((0, n < k), (1, sympy.Eq(k, 0)), (winning, True))
 
     def within_reach(self, visits: Any) -> sympy.Expr:
         """Return the expected number of totals below k from which one draw leads to t."""
