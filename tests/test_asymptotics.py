@@ -161,7 +161,9 @@ def test_a_huge_order_is_refused(problem):
         problem.asymptotic(n, 10**6)
 
 
-@pytest.mark.parametrize("problem", [LonelyCards(n, 4), Fermat(a, b, n), Fermat(0, 0, n, "3/5")])
+@pytest.mark.parametrize(
+    "problem", [LonelyCards(n, 4), Fermat(a, b, n), Fermat(0, 0, n, "3/5"), New21(n + 4, n, 10)]
+)
 def test_sympys_limit_agrees_or_stays_unevaluated(problem):
     for form in problem.forms:
         limit = sympy.limit(problem.formula(form), n, oo)
