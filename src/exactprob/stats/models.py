@@ -225,10 +225,10 @@ class PoissonBinomial(Model):
         return words("the successes in trials with chances {p}", p=series(self.parameters))
 
     def mean(self) -> Expr:
-        return total(self.parameters)
+        return total(self.parameters, self.parameters)
 
     def var(self) -> Expr:
-        return total([p * (1 - p) for p in self.parameters])
+        return total([p * (1 - p) for p in self.parameters], self.parameters)
 
     def mass(self, k: Expr) -> Expr:
         z = Names([k, *self.parameters]).variable("z")

@@ -56,7 +56,8 @@ class Track:
         return distance if self.stride == 1 else sympy.ceiling(distance / self.stride)
 
     def moment(self, order: int) -> sympy.Expr:
-        return total([move**order * chance for move, chance in self.moves.items()])
+        terms = [move**order * chance for move, chance in self.moves.items()]
+        return total(terms, self.moves.values())
 
     @cached_property
     def drift(self) -> sympy.Expr:
