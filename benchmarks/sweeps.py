@@ -1,4 +1,4 @@
-"""How many small checks ``verify`` makes in a second, on one core."""
+"""How many checks ``verify`` makes in a second, on one core."""
 
 from collections.abc import Iterator
 from contextlib import redirect_stderr
@@ -8,7 +8,7 @@ from itertools import cycle, islice, product
 from math import comb
 
 from benchmarks.timing import best, ratio, require_equal, shown
-from exactprob import Fermat, verify
+from exactprob import Fermat, stats, verify
 
 
 def _points(a: int, b: int, target: int, p: float) -> float:
@@ -31,3 +31,17 @@ def checks_per_second() -> Iterator[list[str]]:
             f"{round(count / seconds, -2):,.0f}",
             ratio(seconds, first),
         ]
+
+
+def audits_of_a_law() -> Iterator[list[str]]:
+    import scipy.stats
+
+    yield ["SciPy's function", "checks", "one at a time", "on arrays", "times faster"]
+    for law, function in (("geom", "cdf"), ("binom", "logsf")):
+        pair = [getattr(getattr(home, law), function) for home in (scipy.stats, stats)]
+        with redirect_stderr(StringIO()):
+            single, report = best(partial(verify, *pair))
+            together, same = best(partial(verify, *pair, vectorized=True))
+        require_equal(same.to_json(), report.to_json(), "the report")
+        times = [shown(single), shown(together), ratio(single, together)]
+        yield [f"`{law}.{function}`", f"{len(report.checks):,}", *times]

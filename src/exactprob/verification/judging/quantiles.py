@@ -25,7 +25,7 @@ def as_quantile(
     computed = check.computed
     if not (math.isfinite(check.ulps) and check.expected.is_finite):
         return check
-    if computed == int(computed) and _is_between(computed, [check.expected], dtype):
+    if _is_between(computed, [check.expected], dtype):
         return replace(check, status="ok")
     if 0 < level < 1 and computed == int(computed):
         # The slack never reaches 0 or 1, where the quantile leaps to the end of the support.

@@ -38,7 +38,7 @@ class ByKeyword:
     names: tuple[str, ...]
 
     def __call__(self, *arguments: Any) -> Any:
-        if len(arguments) > self.count + len(self.names):
-            return self.function(*arguments)  # It can say best what is wrong with so many.
+        if not self.count < len(arguments) <= self.count + len(self.names):
+            return self.function(*arguments)  # With too many, it can say best what is wrong.
         named = dict(zip(self.names, arguments[self.count :], strict=False))
         return self.function(*arguments[: self.count], **named)
