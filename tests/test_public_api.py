@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import exactprob
-from exactprob import plot
+from exactprob import plot, stats
 from exactprob.cli.main import command
 
 
@@ -24,13 +24,28 @@ def python_names(module):
         if issubclass(value, Exception):
             yield f"{path}: {', '.join(parent.__name__ for parent in value.__bases__)}"
             continue
-        is_made_by_users = name not in ("Check", "Problem", "Conjecture", "Report", "SampleReport", "SimulationReport")
+        is_made_by_users = name not in (
+            "Check",
+            "Problem",
+            "Conjecture",
+            "Report",
+            "SampleReport",
+            "SimulationReport",
+        )
         yield path + (signature(value) if is_made_by_users else "")
         for member in sorted({*dir(value), *getattr(value, "__dataclass_fields__", ())}):
             found = getattr(value, member, None)
             if not member.startswith("_") and member not in ("get", "items", "keys", "values"):
                 choices = f" = {found}" if isinstance(found, tuple) else ""
                 yield f"{path}.{member}{signature(found) if callable(found) else choices}"
+
+
+def laws():
+    for name in stats.__all__:
+        law = getattr(stats, name)
+        yield f"exactprob.stats.{name}{signature(law)}"
+        for member in (member for member in dir(law) if not member.startswith("_")):
+            yield f"exactprob.stats.{name}.{member}{signature(getattr(law, member))}"
 
 
 def flags(group, path):
@@ -42,7 +57,7 @@ def flags(group, path):
 
 
 def public_api():
-    return [*python_names(exactprob), *python_names(plot), *flags(command, "exactprob")]
+    return [*python_names(exactprob), *python_names(plot), *laws(), *flags(command, "exactprob")]
 
 
 def test_the_public_names_and_signatures_are_those_pinned():
