@@ -36,6 +36,7 @@ SECTIONS = {
     "floats": floats.floats,
     "guessing": guessing.guessing,
     "verify": sweeps.checks_per_second,
+    "audits": sweeps.audits_of_a_law,
     "timeout": results_files.cost_of_a_timeout,
     "units": units.against_the_clock,
 }

@@ -11,14 +11,14 @@ import pandas
 import pytest
 import solvers
 
-from exactprob import Distribution, Fermat, Matching, New21, verify
+from exactprob import Distribution, Fermat, Matching, New21, Worksheet, latex, verify
 
 
 def received(value):
     """Return what the solver and a function as reference get for this argument."""
     seen = []
     verify(lambda x: seen.append(x), lambda x: seen.append(x) or 1, [(value,)])
-    return seen[1], seen[0]
+    return seen[-1], seen[0]
 
 
 @pytest.mark.parametrize(
@@ -224,3 +224,25 @@ def test_a_solver_with_settings_is_not_made_anew_without_them():
 
     assert "# fill in solver" in str(verify(Scaled(2).solve, New21, [1]))
     assert "# fill in solver" in str(verify(partial(solvers.window, 30), New21, [(1, 2)]))
+
+
+@pytest.mark.parametrize(
+    ("reference", "case", "inputs"),
+    [
+        (lambda n, k, w: New21(n, k, w), ("21", "17", "10"), (21, 17, 10)),
+        (lambda n, x: n * x / 10**10, ("10**9", "2.5"), (10**9, 2.5)),
+        (lambda bits: Fraction(bits.count("1"), 4), ("1100",), ("1100",)),
+        (lambda deck: Matching(deck, deck), (["1", "2"],), (["1", "2"],)),
+        (lambda a, b: 1, ("0011", "1100"), ("0011", "1100")),
+    ],
+)
+def test_the_reference_tells_whether_digits_are_a_number_or_a_label(reference, case, inputs):
+    assert verify(lambda *_: 0, reference, [case]).checks[0].inputs == inputs
+
+
+def test_a_reports_numbers_are_typeset_and_its_line_to_run_is_not():
+    report = verify(lambda x: 2e-30, lambda x: x, [(1e-30,)])
+    for shown in (latex(report), Worksheet({"A report": report})._repr_latex_()):
+        assert r"2 \times 10^{-30}" in shown
+        assert r"1 \times 10^{-9}" in shown
+        assert r"[(1e}{-}\text{30,)]" in shown

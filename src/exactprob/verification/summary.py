@@ -1,15 +1,11 @@
 """How the reports of statistical tests are shown."""
 
-import re
 from collections.abc import Iterator
 
 from exactprob.rendering.document import Passage
 from exactprob.rendering.lines import Decimal
 from exactprob.rendering.tables import Table, html_text
-from exactprob.rendering.words import Inline, Words
-from exactprob.verification.judging.verdict import verdict_html
-
-_POWER_OF_TEN = re.compile(r"([0-9.]+e[-+][0-9]+)")
+from exactprob.verification.judging.verdict import POWER_OF_TEN, verdict_html, with_powers
 
 
 class Summary(Passage):
@@ -28,13 +24,11 @@ class Summary(Passage):
         return "\n".join([self._summary, *(table.text() for table in self._tables())])
 
     def _parts(self) -> Iterator[object]:
-        for line in self._summary.splitlines():
-            pieces = enumerate(_POWER_OF_TEN.split(line))
-            yield Words(*(Inline(x, Decimal(x).tex()) if i % 2 else x for i, x in pieces))
+        yield from map(with_powers, self._summary.splitlines())
         yield from self._tables()
 
     def _repr_html_(self) -> str:
-        text = _POWER_OF_TEN.sub(lambda found: Decimal(found[0]).unicode(), self._summary)
+        text = POWER_OF_TEN.sub(lambda found: Decimal(found[0]).unicode(), self._summary)
         verdict, *lines = text.splitlines()
         body = [f"<p>{html_text(line)}</p>" for line in lines]
         return verdict_html(verdict, "".join(body + [table.html() for table in self._tables()]))

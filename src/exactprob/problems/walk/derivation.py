@@ -211,7 +211,9 @@ def _single_root(track: Track, answer: Any, drift: Any, names: Names) -> Iterato
     reason = words("One root is 1, and {r} is the least positive one. ", r=r)
     if facing.direction is None:
         towards = drift >= 0 if is_high else drift <= 0
-        reason += words("That is 1 if {towards}. Otherwise it is the root below 1.", towards=towards)
+        reason += words(
+            "That is 1 if {towards}. Otherwise it is the root below 1.", towards=towards
+        )
     else:
         reason += "As the walk drifts away from the barrier, that is less than 1."
     if (root := formulas.rise(facing)) is not None:

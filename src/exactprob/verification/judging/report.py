@@ -13,14 +13,16 @@ import sympy
 from exactprob import pickles
 from exactprob.numbers.interface import Interface
 from exactprob.rendering.data import as_data
-from exactprob.rendering.document import Block, latex_block
+from exactprob.rendering.document import Block, latex_block, screen_lines
 from exactprob.rendering.escaping import prose
 from exactprob.rendering.tables import Table, html_text
 from exactprob.rendering.text import decimal, source, text
+from exactprob.rendering.widths import SCREEN
+from exactprob.rendering.words import sentence_lines, sentence_tex
 from exactprob.verification.judging.check import STATUSES, Check, size
 from exactprob.verification.judging.measuring import OUTSIDE
 from exactprob.verification.judging.run import Run as Run
-from exactprob.verification.judging.verdict import verdict_html
+from exactprob.verification.judging.verdict import verdict_html, with_powers
 from exactprob.verification.laws.interfaces import LOGS, QUANTILES
 
 FORMAT_VERSION = 1
@@ -159,7 +161,8 @@ class Report(Block):
 
     def _table(self) -> Table:
         header, *rows = self._summary()
-        return Table(header, rows)
+        numbers = ("  computed", "  expected", "  error")
+        return Table(header, [[name, with_powers(x) if name in numbers else x] for name, x in rows])
 
     def _summary(self) -> list[list[str]]:
         rows = self._rows("smallest failure", self.failures[0]) if self.failures else []
@@ -194,8 +197,13 @@ class Report(Block):
         )
         return verdict_html(self._verdict(), f"{warnings}<table>{rows}</table>")
 
+    def _screen_lines(self) -> list[str]:
+        sentences = with_powers(self._verdict()), *self._warnings()
+        lines = [line for sentence in sentences for line in sentence_lines(sentence, SCREEN)]
+        return [*lines, *screen_lines(self._table())]
+
     def _latex_block(self) -> str:
-        verdict = rf"\textbf{{{prose(self._verdict())}}}"
+        verdict = rf"\textbf{{{sentence_tex(with_powers(self._verdict()))}}}"
         return "\n\n".join([verdict, *map(prose, self._warnings()), latex_block(self._table())])
 
 

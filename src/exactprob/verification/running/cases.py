@@ -16,6 +16,7 @@ from exactprob.numbers.interface import Interface, Parameter
 from exactprob.numbers.native import native
 from exactprob.numbers.parsing import parse
 from exactprob.numbers.rounding import nearest_double
+from exactprob.quantity import Valued
 from exactprob.verification.judging.reference import exact as exact
 from exactprob.verification.laws.interfaces import LawInterface
 from exactprob.verification.laws.recognising import interface_for
@@ -31,6 +32,7 @@ _Reader = Callable[[Any], Any]
 
 _CERTAIN = re.compile(r"[01]\.0+|0%|100%")
 _CODE = re.compile(r"(?<![0-9.e+-])0[0-9]|/[0-9]+/")  # As in 01/02 and 1/2/2020.
+_SCORE = re.compile(r"[0-9]-[0-9]")
 
 
 def read_cases(
@@ -44,14 +46,43 @@ def read_cases(
         if isinstance(given, Mapping | set | frozenset):
             raise ParameterError(f"a case is a tuple of arguments in order, not {brief(given)}")
         is_single = isinstance(given, str) or not isinstance(given, Iterable)
-        case = tuple(
-            value if type(value) is int else readers.get(place, _unknown)(value)
-            for place, value in enumerate([given] if is_single else given)
-        )
+        values = [given] if is_single else list(given)
+        case = _read(values, readers, _unknown)
+        if interface is None and _may_be_numbers(case):
+            counted = _read(values, readers, _number)
+            case = counted if _takes_as_numbers(reference, counted, case) else case
         if len(case) not in lengths_taken:
             require_fit(called, case)
             lengths_taken.add(len(case))
         yield case
+
+
+def _read(values: list[Any], readers: dict[int, _Reader], otherwise: _Reader) -> Case:
+    return tuple(
+        value if type(value) is int else readers.get(place, otherwise)(value)
+        for place, value in enumerate(values)
+    )
+
+
+def _may_be_numbers(case: Case) -> bool:
+    """Tell whether a case has text, and all of it reads as numbers do: "21", but not "2-1"."""
+    texts = [] if {int, float}.issuperset(map(type, case)) else list(_texts(case))
+    return bool(texts) and not any(
+        _CODE.search(text) or _SCORE.search(text) or _from_text(text) is text for text in texts
+    )
+
+
+def _takes_as_numbers(reference: Callable[..., Any], counted: Case, spelt: Case) -> bool:
+    """Tell whether the reference needs numbers there, or has the text read as numbers."""
+
+    def answer(case: Case) -> Any:
+        with suppress(Exception):
+            return reference(*exact(case))
+        return None
+
+    if (for_text := answer(spelt)) is None:
+        return answer(counted) is not None
+    return isinstance(for_text, Valued | sympy.Expr) and bool(for_text == answer(counted))
 
 
 def _readers(interface: Interface) -> dict[int, _Reader]:
