@@ -205,7 +205,11 @@ def sheet_items():
     return {
         "Points & 50%": [Fermat(8, 7), Fermat(8, 7).derivation(), Fermat(9, 5)],
         "Endings": Fermat(8, 7, p="1/3").final_score(),
-        "Others": ("71/97", New21().recurrence(), verify(lambda a, b: 0.5, Fermat, [(9, 5)])),
+        "Others": (
+            sympy.Rational(71, 97),
+            New21().recurrence(),
+            verify(lambda a, b: 0.5, Fermat, [(9, 5)]),
+        ),
         "Part two": Worksheet({"Cards": LonelyCards(3, 2)}),
     }
 
@@ -228,7 +232,7 @@ def test_every_kind_of_result_asks_its_question_once():
     items = {"All": own_games()}
     questions = latex(Worksheet(items, solutions=False))
     assert re.findall(r"^\(.\)", questions, re.MULTILINE) == ["(a)", "(b)", "(c)", "(d)"]
-    assert "\\begin" not in questions
+    assert "align" not in questions
     assert latex(Worksheet(items)).count("(d) $X$ counts") == 1
     assert latex(Worksheet(items)).count("$X$ counts") == questions.count("$X$ counts") == 1
 
@@ -257,7 +261,6 @@ def test_a_problem_sheet_gives_no_answer_away(monkeypatch):
         ({"items": {}}, "empty"),
         ({"items": {"A": Fermat}}, "under 'A'.*call it"),
         ({"items": {"A": [1, None]}, "solutions": False}, "under 'A'"),
-        ({"items": {"A": "Show your work."}}, "belong in the heading"),
         ({"items": {"A": 1}, "title": 3}, "title"),
         ({"items": {"A": 1}, "solutions": "no"}, "solutions"),
     ],

@@ -59,14 +59,15 @@ def first_moves(course: Course, most: int = SHOWN_STATES) -> tuple[dict[Any, Cha
     return found, len(found) == len(met)
 
 
-def with_chances(chances: Chances, last: str = "or") -> str:
+def with_chances(chances: Chances, word: str) -> str:
+    """Return such as "to 1 with chance p or to 2 with chance q", where ``word`` is "to"."""
     if len(chances) == 1:
-        return name_of(next(iter(chances)))
+        return f"{word} {name_of(next(iter(chances)))}"
     listed = (
-        words("{state} with chance {chance}", state=name_of(state), chance=chance)
+        words("{state} with chance {chance}", state=f"{word} {name_of(state)}", chance=chance)
         for state, chance in islice(chances.items(), SHOWN_MOVES)
     )
-    return series([*listed, *[""] * (len(chances) - SHOWN_MOVES)], last, SHOWN_MOVES)
+    return series([*listed, *[""] * (len(chances) - SHOWN_MOVES)], "or", SHOWN_MOVES)
 
 
 def move_rows(opening: list[Cell], moves: Chances) -> Iterator[list[Cell]]:
@@ -84,8 +85,8 @@ def chain_parts(course: Course) -> list[object]:
     for state, moves in found.items():
         rows += move_rows([name_of(state)], moves) if moves else [[name_of(state), "(an end)", ""]]
     opening = words(
-        "A chain that starts in {start}. {which} moves:",
-        start=with_chances(course.start),
+        "A chain that starts {start}. {which} moves:",
+        start=with_chances(course.start, "in"),
         which="Its" if is_all else "Its first",
     )
     return [opening, Table(["from", "to", "chance"], rows)]

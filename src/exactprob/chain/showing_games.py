@@ -36,6 +36,7 @@ def parts(play: Play) -> Iterator[object]:
         yield f"It has no value: {error}."
         return
     yield Lines(lambda terms: lines)
+    yield "Its first choices:"
     yield (
         Table(["state", "action", "total", ""], list(_solved_rows(play)))
         if is_solved

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, product
 from string import ascii_lowercase
 
 import sympy
@@ -29,12 +29,12 @@ class Worksheet(Passage):
     r"""A handout: ``items`` is ``{heading: result, or a list of results}``.
 
     A result is anything that :func:`latex` takes, and ``latex(worksheet, standalone=True)`` is the
-    document. The title and the headings are text, whatever characters they hold.
+    document. The title, the headings and any string among the results are text, whatever they hold.
 
-    With ``solutions=False`` it holds the questions alone: the headings, and the statement of each
-    problem or derivation. Distributions, formulas and other answers are left out, so a problem
-    sheet and its solutions can come from the same items. What ``latex`` does not take raises
-    ParameterError at once.
+    With ``solutions=False`` it holds the questions alone: the headings, your own text, and the
+    statement of each problem or derivation. Distributions, formulas and other answers are left out,
+    so a problem sheet and its solutions can come from the same items. What ``latex`` does not take
+    raises ParameterError at once.
 
     >>> from exactprob import Fermat, latex
     >>> items = {"The problem of points": Fermat(8, 7).derivation()}
@@ -75,7 +75,7 @@ class Worksheet(Passage):
         if self._title:
             yield _Title(self._title)
         for heading, results in self._sections.items():
-            yield _Heading(heading)
+            yield _Heading(heading, is_bare=not results)
             yield from _each_question_once(results)
 
 
@@ -88,45 +88,66 @@ def _results(given: object, heading: str) -> list[object]:
 
 
 def _read(result: object, name: str) -> object:
-    try:
-        return read_result(result, name)
-    except ParameterError as error:
-        if not isinstance(result, str):
-            raise
-        raise ParameterError(f"{error}. Words of your own belong in the heading") from None
+    return _Paragraph(result) if type(result) is str else read_result(result, name)
+
+
+def _with_questions(results: list[object]) -> Iterator[tuple[object, object, bool]]:
+    """Yield each result with its question, and whether that is a new one.
+
+    A problem and its derivation, in a row, ask one question. Two problems never do, though long
+    ones may be stated alike.
+    """
+    asked, kinds = None, set[type]()
+    for result in results:
+        question = question_of(result)
+        is_new = question is not None and (question != asked or type(result) in kinds)
+        if is_new:
+            asked, kinds = question, set()
+        kinds.add(type(result))
+        yield result, question, is_new
 
 
 def _questions(results: list[object]) -> list[object]:
-    """Return what the results ask. A problem and its derivation, in a row, ask one question."""
-    asked = (question for question in map(question_of, results) if question is not None)
-    return [question for question, _ in groupby(asked)]
+    return [question for _, question, is_new in _with_questions(results) if is_new]
 
 
 def _each_question_once(results: list[object]) -> Iterator[object]:
     """Yield the results with their questions, which are lettered if there are several."""
     is_lettered = sum(isinstance(x, Words) for x in _questions(results)) > 1
-    letters = (f"({letter}) " for letter in (ascii_lowercase if is_lettered else ""))
-    asked = None
-    for result in results:
-        question, answer = question_of(result), answer_of(result)
-        is_new = isinstance(question, Words) and question != asked
+    names = ("".join(name) for size in count(1) for name in product(ascii_lowercase, repeat=size))
+    for result, question, is_new in _with_questions(results):
+        answer, is_worded = answer_of(result), is_new and isinstance(question, Words)
         if answer is not None:
             parts = [question, answer] if is_new else [answer]
         else:
             parts = parts_of(result) if is_new or result is not question else []
-        if is_new and (letter := next(letters, "")):
-            first, *rest = parts
+        if is_worded and is_lettered:
+            letter, (first, *rest) = f"({next(names)}) ", parts
             parts = [letter + first, *rest] if isinstance(first, Words) else [letter, *parts]
         yield from parts
-        asked = asked if question is None else question
+
+
+@dataclass(frozen=True)
+class _Paragraph(Passage):
+    """The lecturer's own words, which both sheets show."""
+
+    text: str
+
+    def _question(self) -> "_Paragraph":
+        return self
+
+    def _parts(self) -> list[object]:
+        return [self.text]
 
 
 @dataclass(frozen=True)
 class _Heading(Block):
     text: str
+    is_bare: bool = False
 
     def _latex_block(self) -> str:
-        return rf"\subsection*{{{sentence_tex(self.text)}}}"
+        # LaTeX would not end a page between headings that have nothing under them.
+        return rf"\subsection*{{{sentence_tex(self.text)}}}" + (r"\mbox{}" if self.is_bare else "")
 
     def _screen_lines(self) -> list[str]:
         return ["{}", *_bold(self.text, r"\large", _HEADING_ROOM)]
