@@ -5,13 +5,14 @@ from fractions import Fraction
 from itertools import count
 
 import numpy
+import pandas
 import pytest
 import scipy.stats
 import sympy
 from interrupting import interrupted_everywhere
 from sympy import Rational
 
-from exactprob import Distribution, Fermat, LonelyCards, ParameterError, TooLargeError, latex
+from exactprob import Distribution, Fermat, LonelyCards, ParameterError, TooLargeError, latex, stats
 
 p, z = sympy.symbols("p z")
 DIE = Distribution.uniform(range(1, 7))
@@ -194,3 +195,23 @@ def test_ctrl_c_leaves_it_right(chance):
 def test_an_impossible_outcome_does_not_spoil_the_order():
     made = Distribution({3: "1/4", 1: "3/4", "never": 0})
     assert (list(made), made.cdf(2), made.quantile("1/2")) == ([1, 3], Rational(3, 4), 1)
+
+
+def test_a_series_of_counts_is_not_dealt_as_cards():
+    cards = pandas.Series(list("rrrbb"))
+    assert Distribution.deal(cards, 2) == Distribution.deal(cards.value_counts().to_dict(), 2)
+    for counts in (cards.value_counts(), pandas.Series([5, 5, 7]).value_counts()):
+        with pytest.raises(ParameterError, match="to_dict"):
+            Distribution.deal(counts, 1)
+
+
+def test_equal_irrational_products_add_up():
+    root = sympy.sqrt(2)
+    product = Distribution.uniform([root, 1]) * Distribution.uniform([1 + root, 2 + root])
+    assert (len(product), product[2 + root]) == (3, Rational(1, 2))
+
+
+def test_a_law_in_place_of_a_distribution_is_pointed_to_its_own():
+    for mistake in (lambda law: DIE + law, lambda law: DIE.bind(lambda face: law)):
+        with pytest.raises(ParameterError, match=r"\.distribution\(\)"):
+            mistake(stats.binom(3, "1/2"))

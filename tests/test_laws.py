@@ -353,3 +353,17 @@ def test_threads_share_a_formula():
     formula, digits = stats.hypergeom.sf(10**8, 10**10, 10**9, 10**9), [5, 100, 20, 60] * 3
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(formula.evalf, digits)) == list(map(formula.evalf, digits))
+
+
+def test_a_fraction_is_rounded_once_as_a_formula_is():
+    assert str(stats.binom.cdf(3, 8, "1/3").evalf(4)) == "0.7414"  # 0.7413504...
+    assert str(stats.binom.pmf(0, 3, "1/2").evalf(2)) == "0.12"
+    third = stats.binom.pmf(1, 1, "1/3")
+    assert {sympy.Rational(1, 3): 1}[third] == {third: 1}[pickle.loads(pickle.dumps(third))] == 1
+
+
+def test_one_minus_a_tail_is_the_other_tail():
+    law = stats.binom(10**6, "1/2")
+    assert float(1 - law.cdf(515_000)) == pytest.approx(
+        scipy.stats.binom.sf(515_000, 10**6, 0.5), rel=1e-9, abs=0
+    )

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import Any
 
+import sympy
+
 from exactprob import limits
 from exactprob.distribution.chances import Chances, gathered
 from exactprob.distribution.lattice import outcome_seconds
@@ -40,7 +42,11 @@ def paired(
     kinds = set(map(type, xs + ys))
 
     def result(x: Any, y: Any) -> Any:
-        return exact(operation(x, y), job)
+        value = operation(x, y)
+        # Multiplied out, equal irrational outcomes are written alike, and so add up.
+        return exact(
+            value.expand() if isinstance(value, sympy.Expr) and value.is_number else value, job
+        )
 
     combine = operation if kinds == {int} else result
     if len(ys) == 1:

@@ -12,9 +12,11 @@ from exactprob.errors import ParameterError, brief
 from exactprob.numbers.outcomes import as_number, exact
 from exactprob.numbers.writing import rational
 from exactprob.symbolic.fields import raised, times, total
+from exactprob.symbolic.guarded import Guarded
 
 # Python's integers are the faster up to about this length. SymPy looks for square factors under a
 # root, which is quick up to about the same.
+_MOST_PLAIN_OPERATIONS = 8
 _SHORT_BITS = 2000
 
 
@@ -60,6 +62,8 @@ def generating_function(chances: Chances, z: sympy.Expr) -> sympy.Expr:
 
 
 def square_root(value: sympy.Expr) -> sympy.Expr:
+    if value.free_symbols and sympy.count_ops(value) > _MOST_PLAIN_OPERATIONS:
+        return sympy.sqrt(Guarded(value))  # The root of a rounding error is large, or imaginary.
     if not value.is_Rational or max(value.p, value.q).bit_length() <= _SHORT_BITS:
         return sympy.sqrt(value)
     (top, top_rest), (bottom, bottom_rest) = fmpz(value.p).sqrtrem(), fmpz(value.q).sqrtrem()

@@ -9,7 +9,16 @@ import sympy
 from exactprob.distribution.chances import Chances, gathered, ordered, over_one_denominator, stated
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels.hands import hands
-from exactprob.numbers.outcomes import exact, in_order, is_number, listed, pairs_of, plain
+from exactprob.numbers.outcomes import (
+    exact,
+    for_a_law,
+    in_order,
+    is_number,
+    listed,
+    pairs_of,
+    plain,
+    refuse_counted_series,
+)
 from exactprob.numbers.reading import read_count, read_number, sign_of
 from exactprob.rendering.text import text
 from exactprob.symbolic.feasibility import require_feasible
@@ -85,6 +94,7 @@ def read_deal(urn: Any, count: Any) -> Chances:
             for label, number in urn.items()
         )
     elif isinstance(urn, Iterable):
+        refuse_counted_series(urn, "urn")
         held = Counter(map(plain, listed(urn, "urn")))
     else:
         raise ParameterError(f"urn must be a list of labels or {{label: count}}, not {brief(urn)}")
@@ -106,6 +116,7 @@ def read_operand(value: Any) -> Any:
         return exact(number, "arithmetic")
     raise ParameterError(
         f"arithmetic on a distribution needs a number or another Distribution, not {brief(value)}"
+        + for_a_law(value)
     )
 
 

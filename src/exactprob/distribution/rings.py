@@ -13,6 +13,7 @@ from exactprob import limits
 from exactprob.distribution.chances import Chances, ordered, stated
 from exactprob.kernels.generating import Size, Weight
 from exactprob.limits.units import ENTRY_BYTES, NUMBER, TERM, TERM_BYTES
+from exactprob.symbolic.feasibility import require_feasible
 from exactprob.symbolic.fields import Field
 
 
@@ -29,6 +30,7 @@ class Ring:
         self._field = None
         self._model = list(dict.fromkeys(chance for member in members for chance in member.model))
         if not all(member.is_rational for member in members):
+            require_feasible(self._model, "the distributions' chances")
             self._field = Field(
                 self._model, [c for member in members for c in member.expressions()]
             )

@@ -62,11 +62,31 @@ def pairs_of(source: Any, name: str) -> Iterator[tuple[Any, Any]]:
         yield from source.items()
         return
     if isinstance(source, str | bytes) or not isinstance(source, Iterable):
-        raise ParameterError(f"{name} cannot be {brief(source)}; {mend}")
+        raise ParameterError(f"{name} cannot be {brief(source)}; {mend}{for_a_law(source)}")
     for pair in source:
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise ParameterError(f"{name} holds {brief(pair)}, which is not a pair; {mend}")
         yield pair[0], pair[1]
+
+
+def for_a_law(value: object) -> str:
+    """Return the end of a message, for a law that stands where a Distribution is needed."""
+    return "; for a law, use its .distribution()" if hasattr(value, "distribution") else ""
+
+
+def refuse_counted_series(labels: Any, name: str) -> None:
+    """Refuse a pandas Series that looks like counts, as its values would be taken for labels."""
+    if (
+        hasattr(labels, "value_counts")
+        and getattr(labels, "ndim", 0) == 1
+        and hasattr(labels, "index")
+    ):
+        is_labelled = labels.name == "count" or labels.index.dtype.kind not in "iu"
+        if labels.dtype.kind in "iu" and is_labelled:
+            raise ParameterError(
+                f"{name} is a Series that may hold counts or labels; pass its .to_dict() for "
+                "{label: count}, or its .tolist() for labels"
+            )
 
 
 def require_function(function: object, name: str) -> None:

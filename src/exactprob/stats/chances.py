@@ -81,6 +81,13 @@ class Chance(Formula):
             raise CannotEvaluateError(self)
         return fmpq(*ratio)
 
+    def __rsub__(self, other: Any) -> Any:
+        """Take 1 minus a tail as the other tail: SymPy's subtraction could leave nothing."""
+        opposite = {"cdf": "sf", "sf": "cdf"}.get(self.function)
+        if opposite and isinstance(other, int | float) and other == 1:
+            return self.family[opposite](*self.args)
+        return super().__rsub__(other)
+
     def _point(self) -> Expr:
         x = self.args[0]
         return sympy.floor(x) if x.is_number and self.law.is_discrete else x

@@ -24,6 +24,7 @@ from exactprob.stats.kinds import (
 )
 from exactprob.stats.model import CompleteBeta, Model, raised
 from exactprob.symbolic.beta import RegularizedBeta
+from exactprob.symbolic.feasibility import require_feasible
 from exactprob.symbolic.fields import total
 from exactprob.symbolic.inert import BetaRatio, RisingFactorial, binomial, factorial
 from exactprob.symbolic.names import Names
@@ -210,7 +211,9 @@ class PoissonBinomial(Model):
             raise ParameterError(f"p must be a list with each trial's chance, not {brief(given)}")
         if not (chances := listed(given, "p")):
             raise ParameterError("p is empty; give the chance of at least one trial")
-        return cls(*(CHANCE.read(chance, f"p[{i}]") for i, chance in enumerate(chances)))
+        read = [CHANCE.read(chance, f"p[{i}]") for i, chance in enumerate(chances)]
+        require_feasible(read, "the chances in p")
+        return cls(*read)
 
     def arguments(self) -> tuple[Any, ...]:
         return (self.parameters,)

@@ -15,21 +15,26 @@ from exactprob.numbers.evaluation import CannotEvaluateError, real_of
 from exactprob.numbers.ratios import Ratio, ratio_of
 from exactprob.numbers.reading import read_count
 from exactprob.numbers.rounding import round_to_bits, round_to_double
-from exactprob.numbers.writing import Rational, binary_float, decimal_float, rational
+from exactprob.numbers.writing import RightDigits, binary_float, decimal_float, rational
 from exactprob.rendering.document import jupyter_latex
 from exactprob.rendering.text import text
 from exactprob.symbolic.guarded import Guarded
 
-_NORMAL_BITS = 1000  # A smaller fraction may be subnormal, and SymPy would round it twice.
 _LONGEST_SIMPLIFIED_BITS = 400  # SymPy tries to factor what stands under a root.
 # Past either of these, a part of a formula may leave the doubles though its value does not.
 _LONGEST_UNGUARDED_BITS = 200
 _MOST_UNGUARDED_FACTORS = 40
 
 
+class Rational(RightDigits, sympy.Rational):
+    """A short fraction that rounds as the formulas do. SymPy hashes and orders by class name."""
+
+    __slots__ = ()
+
+
 def fraction(ratio: Ratio) -> sympy.Rational:
-    is_tiny = ratio[1].bit_length() - ratio[0].bit_length() > _NORMAL_BITS
-    return Rational.from_coprime_ints(*ratio) if is_tiny else rational(ratio)
+    plain = rational(ratio)
+    return Rational.from_coprime_ints(*ratio) if type(plain) is sympy.Rational else plain
 
 
 def right_decimal(number: Expr, digits: int | None) -> sympy.Float:
