@@ -193,7 +193,7 @@ def test_a_report_keeps_labels_as_text():
         ([], DIE, "empty"),
         (5, DIE, "must be a list"),
         (DIE, DIE, "samples first"),
-        ({1: 0.5}, DIE, "the count of 1"),
+        ({1: 0.5}, DIE, "shares"),
         ([[1, 2]], DIE, "tuple"),
         ([1], stats.poisson, "with its parameters"),
         ([1], scipy.stats.poisson(3), "exactprob.stats"),
@@ -205,3 +205,17 @@ def test_a_report_keeps_labels_as_text():
 def test_mistakes(samples, reference, message):
     with pytest.raises(ParameterError, match=message):
         verify_samples(samples, reference)
+
+
+def test_counts_in_a_series_and_shares_are_not_taken_for_samples():
+    die, rolls = Distribution.uniform(range(1, 7)), pandas.Series([1, 2, 2, 3, 4, 5, 6])
+    assert verify_samples(rolls, die)
+    with pytest.raises(ParameterError, match="to_dict"):
+        verify_samples(rolls.value_counts(), die)
+    with pytest.raises(ParameterError, match="shares"):
+        verify_samples(rolls.value_counts(normalize=True).to_dict(), die)
+
+
+def test_a_list_of_narrow_floats_is_allowed_their_rounding():
+    drawn = numpy.random.default_rng(1).beta(2, 0.3, 10_000).astype("float32")
+    assert verify_samples(list(drawn), stats.beta(2, "0.3"))

@@ -11,7 +11,7 @@ import pandas
 import pytest
 import solvers
 
-from exactprob import Distribution, Fermat, Matching, New21, Worksheet, latex, verify
+from exactprob import Distribution, Fermat, Matching, New21, Worksheet, latex, stats, verify
 
 
 def received(value):
@@ -112,7 +112,9 @@ def test_a_failing_outcome_is_named_before_one_that_is_more_ulps_off():
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"timeout": 60}, {"executor": ThreadPoolExecutor(1)}], ids=str
+    "options",
+    [{}, {"timeout": 60}, {"executor": ThreadPoolExecutor(1)}],
+    ids=["here", "timeout", "executor"],
 )
 def test_arrays_give_the_same_report(options):
     def solver(a, b):
@@ -246,3 +248,23 @@ def test_a_reports_numbers_are_typeset_and_its_line_to_run_is_not():
         assert r"2 \times 10^{-30}" in shown
         assert r"1 \times 10^{-9}" in shown
         assert r"[(1e}{-}\text{30,)]" in shown
+
+
+@pytest.mark.parametrize(("answer", "status"), [(0, "ok"), (1, "ok"), (2, "wrong")])
+def test_a_level_on_the_first_step_allows_either_side(answer, status):
+    assert verify(lambda *_: answer, stats.binom.ppf, [(0.125, 3, 0.5)]).worst.status == status
+
+
+def test_an_outcome_that_is_listed_twice_fails():
+    twice = pandas.Series([0.9, 0.5, 0.5], index=[0, 0, 1])
+    worst = verify(lambda: twice, lambda: Distribution.uniform([0, 1]), [()]).worst
+    assert (worst.status, worst.note) == ("wrong", "outcome 0 is listed more than once")
+
+
+def test_a_fault_that_needs_an_array_is_reproduced_with_all_the_cases():
+    def first_only(k, p):
+        return numpy.where(k < 1, 0, -numpy.expm1(k * numpy.log1p(-p[0])))
+
+    report = verify(first_only, stats.geom.cdf, [(1, 0.5), (1, 0.25)], vectorized=True)
+    assert "stats.geom.cdf, cases, vectorized=True)  # fill in cases" in str(report)
+    assert "passes alone" in str(report)

@@ -55,13 +55,17 @@ def _of_solver(
     from exactprob.verification.judging.tolerance import Tolerance
     from exactprob.verification.verify import verify_as
 
-    owner, dot, function = address.rpartition(":")[2].rpartition(".")
+    home, _, path = address.rpartition(":")
+    is_module = not home.endswith(".py") and all(map(str.isidentifier, home.split(".")))
+    owner, dot, function = path.rpartition(".")
     name = f"{owner}().{function}" if owner[:1].isupper() else f"{owner}{dot}{function}"
     # Always in a process of its own: native code that calls exit(0) would look like a pass.
     seconds = math.inf if timeout is None else timeout
     with printing_to_stderr():
         solver, tolerance = load_solver(address), Tolerance.read(**settings)
-        return verify_as(name, solver, interface.load(), None, tolerance, seconds)
+        return verify_as(
+            name, solver, interface.load(), None, tolerance, seconds, home if is_module else None
+        )
 
 
 def _of_results(

@@ -19,7 +19,7 @@ from exactprob.limits.progress import Progress
 from exactprob.numbers.interface import Interface
 from exactprob.problem import Problem
 from exactprob.problems import interface_of
-from exactprob.verification.judging.check import Check
+from exactprob.verification.judging.check import Check, size
 from exactprob.verification.judging.naming import spell, title_of
 from exactprob.verification.judging.reference import Reference
 from exactprob.verification.judging.report import Report, Run, defaults_note
@@ -33,6 +33,7 @@ from exactprob.verification.running.shrinking import shrink
 from exactprob.verification.running.signatures import by_position, order_warning
 from exactprob.verification.running.sweeping import Checker, Sweep
 
+_IN_COMPANY = "The smallest failure passes alone, so the fault is in how the solver treats arrays."
 _CASES_IN_AN_ARRAY = 10_000
 
 
@@ -99,11 +100,16 @@ def verify_as(
     cases: Iterable[Any] | None,
     tolerance: Tolerance,
     timeout: float | None,
+    module: str | None = None,
 ) -> Report:
-    """Verify a solver that the report is to call ``name``."""
+    """Verify a solver that the report is to call ``name``, and may import from ``module``."""
     checks, is_complete, run = _verified(name, solver, reference, cases, tolerance, timeout)
     spelling = spell({"verify": verify, "solver": None, "reference": reference}, {})
-    spelling = spelling._replace(solver=name, blanks=(name,))
+    if module is None:
+        spelling = spelling._replace(solver=name, blanks=(name,))
+    else:
+        imports = tuple(sorted({*spelling.imports, module}))
+        spelling = spelling._replace(solver=f"{module}.{name}", imports=imports, blanks=())
     return Report(checks, is_complete, replace(run, spelling=spelling))
 
 
@@ -140,9 +146,19 @@ def _verified(
                 is_local = executor is None or timeout is not None
                 one = check if is_local else partial(_one_on_executor, sweep, executor)
                 shrink(checks, one, lambda x: is_fair(x) and is_valid(sweep.reference.answer, x))
+            needs_company = sweep.vectorized and _passes_alone(check, checks)
     except KeyboardInterrupt:
-        is_complete = False
-    return tuple(checks), is_complete, _described(name, sweep, reference, interface, checks)
+        is_complete = needs_company = False
+    run = _described(name, sweep, reference, interface, checks)
+    if needs_company:
+        company = "" if cases is None else "cases"
+        run = replace(run, company=company, notes=(*run.notes, _IN_COMPANY))
+    return tuple(checks), is_complete, run
+
+
+def _passes_alone(check: Checker, checks: list[Check]) -> bool:
+    failed = [each.inputs for each in checks if each.status != "ok"]
+    return bool(failed) and check(min(failed, key=size)).status == "ok"
 
 
 def _is_fair(tolerance: Tolerance, interface: Interface | None, case: Case) -> bool:

@@ -23,7 +23,7 @@ def as_quantile(
 ) -> Check:
     """Revise a check that was measured as a real number. ``quantile`` is exact at any level."""
     computed = check.computed
-    if not (math.isfinite(check.ulps) and check.expected.is_finite):
+    if computed is None or not (-math.inf < computed < math.inf and check.expected.is_finite):
         return check
     if _is_between(computed, [check.expected], dtype):
         return replace(check, status="ok")

@@ -20,6 +20,9 @@ class Result(NamedTuple):
     """What a mapping holds by key, or a list or an array by place."""
 
 
+_REPEATED = Result(None, "wrong", "is listed more than once")
+
+
 def result_of(returned: Any) -> Result:
     if type(returned) in (float, int):
         return Result(returned, "nan" if returned != returned else None)
@@ -35,6 +38,9 @@ def result_of(returned: Any) -> Result:
 
 def _entries(returned: Any) -> dict[Any, Result] | None:
     if isinstance(returned, Mapping) or hasattr(returned, "to_dict"):  # Or a pandas Series.
-        return {native(key): result_of(item) for key, item in returned.items()}
+        entries: dict[Any, Result] = {}
+        for key, item in ((native(key), item) for key, item in returned.items()):
+            entries[key] = _REPEATED if key in entries else result_of(item)
+        return entries
     items = returned.tolist() if hasattr(returned, "tolist") else returned
     return dict(enumerate(map(result_of, items))) if isinstance(items, list | tuple) else None

@@ -31,6 +31,9 @@ class Run:
     vectorized: bool = field(default=False, compare=False)
     spelling: Spelling | None = field(default=None, compare=False)
 
+    company: str | None = field(default=None, compare=False)
+    """Where the smallest failure passes alone, the name of all the cases; empty for the default."""
+
     def inputs_text(self, check: Check) -> str:
         if len(self.names) < len(check.inputs) or not self.names:
             return source(check.inputs)
@@ -45,8 +48,12 @@ class Run:
         case, blanks = source(check.inputs, whole=True), list(spelling.blanks)
         if not _is_literal(case):
             case, blanks = "case", [*blanks, "case"]
+        listed = f", [{case}]"
+        if self.company is not None:
+            listed = f", {self.company}" if self.company else ""
+            blanks = [*spelling.blanks, *filter(None, [self.company])]
         options = "".join(f", {name}={value!r}" for name, value in self._options().items())
-        line = f"{spelling.verify}({spelling.solver}, {spelling.reference}, [{case}]{options})"
+        line = f"{spelling.verify}({spelling.solver}, {spelling.reference}{listed}{options})"
         if spelling.imports:
             line = f"import {', '.join(spelling.imports)}; {line}"
         return f"{line}  # fill in {' and '.join(blanks)}" if blanks else line

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from exactprob.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.numbers.native import native
-from exactprob.numbers.outcomes import listed
+from exactprob.numbers.outcomes import listed, refuse_counted_series
 from exactprob.numbers.reading import read_count
 
 
@@ -33,9 +33,12 @@ def read_tally(samples: Any, *, in_rows: bool) -> Tally:
             "samples is a Distribution; give the samples first, the reference next"
         )
     if isinstance(samples, Mapping):
+        if any(isinstance(n, float) and not n.is_integer() for n in samples.values()):
+            raise ParameterError("samples holds shares; give how often each outcome came")
         counts = {x: read_count(n, f"the count of {brief(x)}") for x, n in samples.items()}
         tally = _of_counts({x: n for x, n in counts.items() if n})
-    elif hasattr(samples, "__array__"):
+    elif hasattr(samples, "__array__") or _has_narrow_floats(samples):
+        refuse_counted_series(samples, "samples")
         tally = _of_array(samples, in_rows)
     elif isinstance(samples, list | tuple):
         tally = _of_items(samples)
@@ -48,6 +51,12 @@ def read_tally(samples: Any, *, in_rows: bool) -> Tally:
     if not tally.size:
         raise ParameterError("samples is empty; give at least one")
     return tally
+
+
+def _has_narrow_floats(samples: Any) -> bool:
+    """Tell whether it lists NumPy's float32 or float16, whose rounding an array makes known."""
+    is_listed = isinstance(samples, list | tuple) and len(samples) > 0
+    return is_listed and type(samples[0]).__name__ in ("float32", "float16")
 
 
 def _of_counts(counts: Mapping[Any, int]) -> Tally:
