@@ -285,7 +285,12 @@ def test_a_problem_plays_its_own_game():
 
 def test_a_derivation_reads_as_first_step_analysis():
     shown = repr(ruin(1, 3, p).problem(bool).derivation())
-    for part in ("From 1 it moves to 2 with chance p", "ends in 3?", "h[3] = 1", "h[0] = 0"):
+    for part in (
+        "From 1 it moves to 2 with chance p or to 0",
+        "ends in 3?",
+        "h[3] = 1",
+        "h[0] = 0",
+    ):
         assert part in " ".join(shown.split())
     long = ruin(50, 100, HALF).problem(bool).derivation()
     assert len(long.steps) < 12

@@ -22,6 +22,7 @@ from exactprob import (
     New21,
     ParameterError,
     latex,
+    stats,
     to_function,
 )
 from exactprob.symbolic import fields
@@ -283,8 +284,8 @@ def test_to_function_on_arrays():
         (lambda: to_function([p], p), "expression must be"),
         (lambda: to_function(p + sympy.O(p**2), p), "removeO"),
         (lambda: to_function(p, p)(1, 2), "got 2"),
-        (lambda: to_function(p, p)("0.5"), "real and finite"),
-        (lambda: to_function(p, p)(["0.5"]), "real and finite"),
+        (lambda: to_function(p, p)("0.5"), "finite real"),
+        (lambda: to_function(p, p)(["0.5"]), "finite real"),
         (lambda: to_function(1 / p, p)(0), "no real value"),
         (lambda: to_function(sympy.Function("f")(p), p)(0), "no rigorous value"),
         (lambda: to_function(sympy.Function("f")(p), p)([0]), "no rigorous value"),
@@ -293,3 +294,38 @@ def test_to_function_on_arrays():
 def test_to_function_says_what_is_wrong(job, message):
     with pytest.raises(ParameterError, match=message):
         job()
+
+
+@pytest.mark.parametrize(("tries", "sizes"), [(10, [100, 365, 1000]), (52, [1e6, 1.4e5, 1e300])])
+def test_high_powers_of_a_symbol_with_no_bound_neither_wrap_nor_overflow(tries, sizes):
+    n = sympy.Symbol("n")
+    hit = Distribution({0: 1 - 1 / n, 1: 1 / n}).sum_of(tries).sf(0)
+    right = [float(1 - (1 - 1 / Fraction(size)) ** tries) for size in sizes]
+    assert sympy.lambdify(n, hit)(numpy.array(sizes)) == pytest.approx(right, rel=1e-12, abs=0)
+
+
+def test_to_function_refuses_coefficients_that_have_lost_their_digits():
+    long = sympy.expand(Fermat(0, 0, 30, p).probability())
+    with pytest.raises(ParameterError, match="rounded Floats"):
+        to_function(100.0 * long, p)(0.9)
+    assert to_function(0.1 * p - 0.05, p)(0.5) == 0
+
+
+def test_a_standard_deviation_near_0_stays_real():
+    won = Distribution({0: 1 - p, 1: p}).sum_of(20).map(lambda wins: int(wins > 10))
+    right = float(won.subs(p, "0.999").std())
+    assert float(won.std().subs(p, 0.999)) == pytest.approx(right, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: Chain(0, {0: {1: p, 2: 1 - p}, 1: {2: -p, 3: 1 + p}}.get).outcome(),
+        lambda: stats.poisson_binom([p, -p]),
+        lambda: Distribution({0: p, 1: 1 - p}) + Distribution({0: -p, 1: 1 + p}),
+        lambda: BetaPrior(p, -p),
+    ],
+)
+def test_chances_that_exclude_each_other_from_afar_are_refused(mistake):
+    with pytest.raises(ParameterError, match=r"never all be valid|opposite signs"):
+        mistake()

@@ -244,3 +244,14 @@ def test_a_formula_prints_however_large_its_sizes():
 def test_rising_factorials_from_a_fraction():
     for steps in (0, 1, 2, 7):
         assert RisingFactorial(-5 * HALF, steps).doit() == sympy.rf(-5 * HALF, steps)
+
+
+@pytest.mark.parametrize("target", [10, K])
+def test_infinity_may_go_into_a_chance(target):
+    assert Fermat(8, 7, target, 1 / n).formula().subs(n, sympy.oo).subs(K, 10).doit() == 0
+
+
+def test_an_inequality_is_solved_without_doit():
+    assert sympy.solve(
+        Fermat(9, 8, p=p).formula() > Rational(3, 4), p
+    ).as_set() == sympy.Interval.open(HALF, 3 * HALF)

@@ -21,6 +21,7 @@ from exactprob import (
     New21,
     ParameterError,
     TooLargeError,
+    Walk,
     Worksheet,
     guess_formula,
     latex,
@@ -306,3 +307,11 @@ def test_it_says_that_it_is_a_conjecture_wherever_it_shows():
     assert isinstance(guess, Conjecture)
     assert pickle.loads(pickle.dumps(guess)) == guess
     assert {name for name in dir(guess) if name[0] != "_"} == {"formula", "recurrence", "checked"}
+
+
+def test_terms_with_cases_and_terms_that_run_out_are_named():
+    chance = sympy.Symbol("p")
+    with pytest.raises(ParameterError, match="cases or no closed form"):
+        guess_formula(lambda n: Walk({1: chance, -1: 1 - chance}, high=n), "n")
+    with pytest.raises(ParameterError, match="go on for longer"):
+        guess_formula(lambda n: Fermat(n, 0, 5), "n")

@@ -40,7 +40,7 @@ from exactprob.limits.machine import machine_memory
         lambda n: Fermat(0, 0, n, "3/5").formula("negative_binomial").doit(),
         lambda n: Fermat(0, 0, n, "p").probability(),
         lambda n: Fermat(0, 0, n, "p").final_score(),
-        lambda n: Fermat(0, 1, n, BetaPrior()).probability(),
+        lambda n: Fermat(0, 1, n, BetaPrior("1/2", "1/3")).probability(),
         lambda n: Fermat(0, 1, n, BetaPrior()).final_score(),
         lambda n: Fermat(0, 1, n, BetaPrior("a", "b")).probability(),
         lambda n: Fermat(0, 0, 30, [f"p{game}" for game in range(59)]).probability(),

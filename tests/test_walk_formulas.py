@@ -292,3 +292,8 @@ def test_a_case_that_is_not_covered_says_so(walk, message):
 def test_sympys_limit_agrees_or_waits(walk, value):
     limit = sympy.limit(walk.formula(), N, oo)
     assert isinstance(limit, sympy.Limit) or limit == value
+
+
+def test_the_o_term_comes_off_before_a_start_is_put_in():
+    expansion = Walk({1: "3/5", -1: "2/5"}, i, low=0, high=N).asymptotic(N)
+    assert expansion.removeO().subs({i: 1, N: 10}) == Rational(60073, 177147)

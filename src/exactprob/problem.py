@@ -262,6 +262,11 @@ class Problem(Valued):
         solution = self._quantity()
         symbols = symbols_in(solution.sizes())
         meant = [x for x in symbols if x == size or (isinstance(size, str) and x.name == size)]
+        if not meant and str(size) in map(str, symbols):
+            raise ParameterError(
+                f"the symbol {size} here has other assumptions than the one given; pass that very "
+                f"symbol, or its name {str(size)!r}"
+            )
         if len(meant) != 1:
             raise ParameterError(
                 f"size must be a symbol among the sizes of {self!r}, or its name, not {brief(size)}"

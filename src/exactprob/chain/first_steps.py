@@ -45,26 +45,31 @@ class Unknown(sympy.Symbol):
 def statement(course: Course, predicate: Callable[[Any], object]) -> str:
     found, is_all = first_moves(course, _MOST_STATES_STATED)
     moving = [(state, moves) for state, moves in found.items() if moves]
-    sentences = [words("A game starts in the state {start}. ", start=with_chances(course.start))]
+    sentences = [words("A game starts {start}. ", start=with_chances(course.start, "in the state"))]
     sentences += [
-        words("From {state} it moves to {moves}. ", state=name_of(state), moves=with_chances(moves))
+        words(
+            "From {state} it moves {moves}. ", state=name_of(state), moves=with_chances(moves, "to")
+        )
         for state, moves in (moving if is_all else moving[:2])
     ]
+    ends, wins = _named_ends(course, predicate)
     if not is_all:
-        sentences.append(Words("It goes on by such rules until it comes to an end. "))
-    goal = "a winning state"
-    with (
-        suppress(TooLargeError),
-        limits.using(limits.current()._replace(states=_MOST_STATES_SEARCHED)),
-    ):
+        sentences.append(words("It goes on by such rules until it comes to {ends}. ", ends=ends))
+    return Words(*sentences, words("What is the chance that it ends in {wins}?", wins=wins))
+
+
+def _named_ends(course: Course, predicate: Callable[[Any], object]) -> tuple[str, str]:
+    """Return all the ends and the winning ones, by name if the chain is small enough to search."""
+    ends = []
+    few = limits.current()._replace(states=_MOST_STATES_SEARCHED)
+    with suppress(TooLargeError), limits.using(few):
         reach = course.reach
-        if len(reach.members) <= _MOST_STATES_SEARCHED and (
-            wins := answers.winning_ends(reach, predicate)
-        ):
-            goal = series(
-                map(name_of, in_order(reach.graph.states[i] for i in wins)), "or", _MOST_ENDS
-            )
-    return Words(*sentences, words("What is the chance that it ends in {goal}?", goal=goal))
+        if len(reach.members) <= _MOST_STATES_SEARCHED:
+            ends = in_order(reach.graph.states[number] for number in reach.ends)
+    every, wins = (
+        series(map(name_of, x), "or", _MOST_ENDS) for x in (ends, filter(predicate, ends))
+    )
+    return every or "an end", wins or "a winning state"
 
 
 def steps(

@@ -10,6 +10,9 @@ import sympy
 from exactprob.chain.finding import Exact, Finder
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels.components import closed_parts, strong_components
+from exactprob.symbolic.feasibility import require_feasible
+
+_MOST_CHANCES_COMPARED = 200  # Each row is checked alone too.
 
 
 @dataclass(eq=False)
@@ -102,6 +105,7 @@ class Rules:
 
         mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
         met = finder.search([finder.numbers[state] for state in starts], successors, mend, depth)
+        require_feasible(list(finder.symbolic)[:_MOST_CHANCES_COMPARED], "the chain's chances")
         if found or len(states) > known:
             self.graph = old = _grown(old, finder, found)
         return old, met

@@ -260,6 +260,9 @@ class Chain(Passage):
     def __repr__(self) -> str:
         return showing.call(self._course)
 
+    def _question(self) -> "Chain":
+        return self
+
     def _parts(self) -> Iterable[object]:
         return showing.chain_parts(self._course)
 

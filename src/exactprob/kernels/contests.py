@@ -219,3 +219,9 @@ def _terms_below(contest: Contest, bits: int, terms: float) -> arb:
 def whole(value: Value) -> int:
     """Return a whole number as an int."""
     return int(value.p if isinstance(value, fmpq) else value.mid().fmpz())
+
+
+def as_fraction(value: Value) -> fmpq:
+    """Return a value that is known to be no ball."""
+    assert not isinstance(value, arb)
+    return fmpq(value)

@@ -48,6 +48,7 @@ class Writer:
 
     def __init__(self, region: Region, chances: Sequence[Condition], *, has_symbols: bool) -> None:
         self._points, self._walls = region.points, region.walls
+        self._unbounded = region.unbounded
         self._chances = [top for top, _ in chances if 0 < top.total_degree() <= HIGHEST_WALL_DEGREE]
         self._safe = SAFE_ROUNDINGS if has_symbols else _SAFE_FOR_EVALF
         self._bases: dict[int, tuple[Basis, list[Form | int]]] = {}
@@ -63,6 +64,8 @@ class Writer:
         if not self._points:
             largest = max(plain.top.coefficient_bits, plain.bottom.coefficient_bits)
             return plain, degree <= _ALWAYS_SHORT_DEGREE and 4**largest < self._safe
+        if self._runs_away(top, bottom):
+            return min(self._candidates(top, bottom), key=lambda form: form.terms), False
         is_short = degree <= HIGHEST_EXPANDED_DEGREE and plain.terms <= _MOST_SHORT_TERMS
         if is_short and self._is_safe(plain, relative=degree > _ALWAYS_SHORT_DEGREE):
             return plain, True
@@ -72,6 +75,17 @@ class Writer:
                 return quotient, True
             tried.append(quotient)
         return min(*tried, plain, key=lambda quotient: quotient.terms), False
+
+    def _runs_away(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> bool:
+        """Tell whether a symbol with no bound has high powers above and below the bar.
+
+        Past some value those overflow, or wrap round in an array of integers, in every form.
+        """
+        pairs = enumerate(zip(top.degrees(), bottom.degrees(), strict=True))
+        return any(
+            i in self._unbounded and below > 0 and max(above, below) > _ALWAYS_SHORT_DEGREE
+            for i, (above, below) in pairs
+        )
 
     def _candidates(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Iterator[Quotient]:
         last = self._last_bottom  # The chances of a distribution often share it.

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from flint import arb, fmpq, fmpz_mpoly, fmpz_poly
 
-from exactprob.numbers.balls import precision
+from exactprob.numbers.balls import precision, roots_of
 
 # A proof is given up past these sizes, at which it takes some hundredths of a second.
 _MOST_COMBINATIONS = 2000
@@ -69,7 +69,7 @@ def _tightest(rows: Iterable[tuple[dict[Monomial, fmpq], fmpq | int]]) -> Rows:
     """Keep, of the rows that are parallel, the one that implies the others."""
     kept: Rows = {}
     for terms, number in rows:
-        scale = max(map(abs, terms.values()), default=0) or fmpq(1)
+        scale = max((abs(c) for c in terms.values()), default=fmpq(0)) or fmpq(1)
         form = frozenset((m, c / scale) for m, c in terms.items() if c)
         kept[form] = min(number / scale, kept.get(form, number / scale))
     return kept
@@ -100,8 +100,8 @@ def _no_gap_fits(polynomials: Sequence[fmpz_mpoly], variable: int) -> bool:
     if all(polynomial.degree() == 1 for polynomial in chosen):
         return False  # The linear proof is complete for these.
     with precision(64):
-        roots = (whole // whole.gcd(whole.derivative())).complex_roots()
-    spans = sorted(_span(root.real) for root, _ in roots if root.imag.is_zero())
+        roots = roots_of(whole // whole.gcd(whole.derivative()))
+    spans = sorted(_span(root.real) for root in roots if root.imag.is_zero())
     points = [(left[1] + right[0]) / 2 for left, right in pairwise(spans)]
     points += [spans[0][0] - 1, spans[-1][1] + 1] if spans else [fmpq(0)]
     return not any(all(polynomial(x) > 0 for polynomial in chosen) for x in points)

@@ -11,7 +11,7 @@ however far the barriers are, and the polynomial settles the chances even with o
 import math
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import acb, acb_poly, arb, arb_mat, arb_poly, fmpq, fmpq_poly, fmpz_poly
 
@@ -19,7 +19,7 @@ from exactprob import limits
 from exactprob.kernels.walks import Weights, characteristic, padded, power_of_y
 from exactprob.limits import Cost, capped, multiplication
 from exactprob.limits.units import ENTRY_BYTES, STEP
-from exactprob.numbers.balls import precision, working_bits
+from exactprob.numbers.balls import precision, roots_of, working_bits
 
 Chances: TypeAlias = Mapping[int, fmpq | arb]
 
@@ -28,7 +28,7 @@ _FEW_ROOTS = 50  # Past so many, bisection finds one sooner than Arb finds them 
 _UNKNOWN = arb("nan")  # The caller tries again with more bits.
 
 
-def _without_root_one(steps: Chances | Weights) -> list[fmpq | arb | int]:
+def _without_root_one(steps: Chances | Weights) -> list[Any]:
     """Return the coefficients of C(y) / (1 - y), each a sum of terms with one sign."""
     coefficients, up = characteristic(steps), max(steps)
     falling = accumulate(-c for c in reversed(coefficients[up + 1 :]))
@@ -47,8 +47,7 @@ def _roots(steps: Chances) -> list[acb] | None:
     _require_roots(up + down)
     coefficients = _without_root_one(steps)
     if all(isinstance(chance, fmpq) for chance in steps.values()):
-        found = fmpq_poly(coefficients).numer().complex_roots()
-        roots = [root for root, times in found for _ in range(times)]
+        roots = roots_of(fmpq_poly(coefficients).numer())
     else:
         try:
             roots = acb_poly(coefficients).roots(tol=arb(2) ** -(working_bits() // 2))
@@ -154,7 +153,7 @@ def rational_ladder(steps: Weights) -> fmpz_poly | None:
 def _has_only_small_roots(factor: fmpz_poly, bits: int = 64) -> bool:
     with precision(bits):
         _require_roots(factor.degree())
-        sizes = [abs(root) for root, _ in factor.complex_roots()]
+        sizes = list(map(abs, roots_of(factor)))
         if all(size < 1 or size > 1 for size in sizes):
             return all(size < 1 for size in sizes)
     return _has_only_small_roots(factor, 4 * bits)  # This ends, as only y = 1 has size 1.

@@ -9,7 +9,7 @@ from flint import arb, arb_poly, fmpq, fmpz_poly
 
 from exactprob import limits
 from exactprob.kernels import contests, points
-from exactprob.kernels.contests import Contest, Value, whole
+from exactprob.kernels.contests import Contest, Value, as_fraction, whole
 from exactprob.kernels.products import Product
 from exactprob.kernels.tails import Step, chance, incomplete_beta, negative_binomial_step
 from exactprob.limits import Cost, capped
@@ -112,7 +112,7 @@ class _Stepping(Finite):
         limits.require(cost, "the distribution")
         for k in range(low, high):
             yield ratio_of(mass)
-            mass *= self._ratio(k)
+            mass *= as_fraction(self._ratio(k))
         yield ratio_of(mass)
 
 
@@ -153,7 +153,7 @@ class NegativeBinomial(Discrete):
         return incomplete_beta(self.n, fmpq(k - self.start), self.p, not upper)
 
     def step(self) -> Step:
-        return negative_binomial_step(fmpq(self.n), fmpq(self.p))
+        return negative_binomial_step(as_fraction(self.n), as_fraction(self.p))
 
 
 @dataclass
@@ -171,7 +171,7 @@ class Poisson(Discrete):
         return chance(Contest((fmpq(k),), (), self.mu), not upper)
 
     def step(self) -> Step:
-        top, bottom = ratio_of(fmpq(self.mu))
+        top, bottom = ratio_of(as_fraction(self.mu))
         return lambda j: (top + 0 * j, (j + 1) * bottom)  # j may be a polynomial.
 
 
@@ -235,7 +235,7 @@ class PoissonBinomial(Finite):
 
     @cached_property
     def _weights(self) -> fmpz_poly:
-        return points.scheduled_weights([ratio_of(fmpq(p)) for p in self._open])
+        return points.scheduled_weights([ratio_of(as_fraction(p)) for p in self._open])
 
     def _between(self, start: int, stop: int | None) -> Real:
         part = slice(start - self._certain, None if stop is None else stop - self._certain)

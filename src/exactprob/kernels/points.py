@@ -72,8 +72,8 @@ def with_prior(r: int, s: int, alpha: fmpq, beta: fmpq, *, negative: bool) -> Ra
         return (games - i) * (b + i * unit), (i + 1) * (a + (games - 1 - i) * unit)
 
     scaled = series(s - 1, ratio)
-    top = scaled // factorial(s - 1) * progression(a, unit, r)
-    return reduced(top, progression(a + b, unit, games))
+    ways = scaled // factorial(s - 1) * progression(a, unit, r)
+    return reduced(ways, progression(a + b, unit, games))
 
 
 def scheduled_weights(chances: Sequence[Ratio]) -> fmpz_poly:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from flint import arb, fmpq, fmpz
 
@@ -42,7 +42,7 @@ class Product(NamedTuple):
             return math.prod(each, start=arb(1))
 
         sizes = [a + k + 1 for a, k in (*self.above, *self.below)]
-        sizes += [abs(y) + 1 for _, y in self.powers]
+        sizes += [abs(cast(fmpq, y)) + 1 for _, y in self.powers]
         with precision(working_bits() + guard_bits(*sizes)):
             limits.require(Cost(len(sizes) * gamma_seconds()), "the digits")
             powers = (arb(x) ** arb(y) for x, y in self._raised())

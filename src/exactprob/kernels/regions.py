@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise, product
 from operator import xor
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from exactprob.numbers.balls import precision
+from exactprob.numbers.balls import precision, roots_of
 
 Point: TypeAlias = tuple[fmpq, ...]
 Condition: TypeAlias = tuple[fmpq_mpoly, fmpq_mpoly]
@@ -84,6 +84,9 @@ class Region:
             if self._holds(point)
             and all(top(*point) * bottom(*point) >= 0 for top, bottom in sieves)
         ]
+        self.unbounded = {
+            i for x in self.points for i in self._moving if abs(x[i]) * _EDGE > fmpq(1, 2)
+        }
         self.walls = [self._walls[place] for place in sorted(self._met)]
 
     def _add(self, condition: Condition) -> bool:
@@ -207,7 +210,9 @@ def _moved(point: Point, variable: int, value: fmpq) -> Point:
 
 
 def _along(polynomial: fmpq_mpoly, point: Point, variable: int) -> fmpq_poly:
-    others = {i: point[i] for i, n in enumerate(polynomial.degrees()) if n > 0 and i != variable}
+    others: Any = {
+        i: point[i] for i, n in enumerate(polynomial.degrees()) if n > 0 and i != variable
+    }
     terms = {int(powers[variable]): c for powers, c in polynomial.subs(others).terms()}
     return fmpq_poly([terms.get(n, 0) for n in range(max(terms, default=0) + 1)])
 
@@ -216,6 +221,6 @@ def _real_roots(line: fmpq_poly) -> list[fmpq]:
     if line.degree() <= 1:
         return [-line[0] / line[1]] if line[1] else []
     with precision(64):
-        roots = line.complex_roots()
-    real = (root.real.mid() for root, times in roots if root.imag.is_zero() for _ in range(times))
+        roots = roots_of(line)
+    real = (root.real.mid() for root in roots if root.imag.is_zero())
     return [mantissa * fmpq(2) ** int(power) for mantissa, power in (x.man_exp() for x in real)]

@@ -8,7 +8,7 @@ from flint import arb, fmpq
 
 from exactprob import limits
 from exactprob.kernels import contests, points
-from exactprob.kernels.contests import Contest, Value, whole
+from exactprob.kernels.contests import Contest, Value, as_fraction, whole
 from exactprob.kernels.products import power_bits, progression, whole_power
 from exactprob.kernels.trees import series
 from exactprob.limits import Cost, capped
@@ -38,9 +38,11 @@ def _exact(contest: Contest) -> Ratio | None:
     if len(ups) != len(downs) or any(isinstance(x, arb) for x in (*ups, *downs, odds)):
         return None
     if len(ups) == 2:
-        (s, alpha), (r, beta) = (sorted(map(fmpq, side), key=_wholeness) for side in (ups, downs))
+        (s, alpha), (r, beta) = (
+            sorted(map(as_fraction, side), key=_wholeness) for side in (ups, downs)
+        )
         return points.with_prior(whole(r), whole(s), alpha, beta, negative=True)
-    a, b, x = fmpq(downs[0]), fmpq(ups[0]), fmpq(1 / (1 + odds))
+    a, b, x = as_fraction(downs[0]), as_fraction(ups[0]), 1 / (1 + as_fraction(odds))
     if a.q == b.q == 1:
         return points.steady(whole(a), whole(b), ratio_of(x), negative=True)
     if b.q == 1:

@@ -105,7 +105,8 @@ def between(steps: Weights, below: int, above: int) -> Endings:
     # The final positions above are the first powers of z, so the higher powers settle the rest.
     rows = [padded(low, up + down) for low in lows]
     system = fmpz_mat([row[up:] for row in rows]).transpose()
-    shares, divisor = system.solve(fmpz_mat(down, 1, start[up:])).numer_denom()
+    solution: Any = system.solve(fmpz_mat(down, 1, start[up:]))
+    shares, divisor = solution.numer_denom()
     taken = shares.transpose() * fmpz_mat([row[:up] for row in rows])
     weights = _positions([divisor * start[i] - taken[0, i] for i in range(up)], lead, top)
     for over, share in enumerate(shares.entries()):

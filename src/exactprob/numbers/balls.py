@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from exactprob import limits
 from exactprob.errors import TooLargeError
@@ -120,3 +120,9 @@ class Real:
 
 def exactly(ratio: Ratio) -> Real:
     return Real(lambda: ratio, lambda: ball_of(ratio))
+
+
+def roots_of(polynomial: fmpz_poly | fmpq_poly) -> list[acb]:
+    """Return each root as often as it occurs, at the working precision."""
+    found: Any = polynomial.complex_roots()  # The stub leaves out the multiplicities.
+    return [root for root, times in found for _ in range(times)]

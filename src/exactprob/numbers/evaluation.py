@@ -50,6 +50,13 @@ class CannotEvaluateError(ParameterError):
         )
 
 
+class NotWholeError(CannotEvaluateError):
+    def __init__(self, value: object) -> None:
+        ParameterError.__init__(
+            self, f"a size in the formula comes to {brief(value)}; make it whole"
+        )
+
+
 class Evaluator:
     """Evaluates expressions. Small rationals stay exact in either mode.
 
@@ -139,7 +146,7 @@ class Evaluator:
 
     def whole(self, value: Value) -> int:
         if not isinstance(value, fmpq) or value.q != 1:
-            raise CannotEvaluateError(f"{value} where a whole number belongs")
+            raise NotWholeError(value)
         return int(value.p)
 
     def variable(self) -> Value:

@@ -45,7 +45,23 @@ def _printable(name: str, in_flint: Callable[[fmpq, fmpq], fmpq] | None = None) 
     return method
 
 
-class _Long:
+class RightDigits:
+    """Mixin for a fraction. SymPy rounds to binary first, and can then print a wrong last digit."""
+
+    __slots__ = ()
+
+    def evalf(self: Any, n: Any = 15, *args: Any, **options: Any) -> Any:
+        if type(n) is int and n > 0 and not args and not options:
+            return decimal_float(exactly((self.p, self.q)), n)
+        return sympy.Rational.evalf(self, n, *args, **options)
+
+    n = evalf
+
+    def __float__(self: Any) -> float:
+        return nearest_double((self.p, self.q))
+
+
+class _Long(RightDigits):
     """A number that can be printed however long it is: whole by str, abbreviated in Jupyter."""
 
     __slots__ = ()
@@ -102,9 +118,6 @@ class _Long:
         mantissa, _, power = self._decimal().partition("e")
         decimal = rf"{mantissa} \times 10^{{{power}}}" if power else mantissa
         return rf"$\displaystyle {self._short_tex(_DIGITS_BESIDE_A_DECIMAL)} \approx {decimal}$"
-
-    def __float__(self: Any) -> float:
-        return nearest_double((self.p, self.q))
 
     def __reduce_ex__(self: Any, protocol: object) -> tuple[object, ...]:
         # SymPy's own way would repeat the gcd, for minutes.

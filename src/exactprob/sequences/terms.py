@@ -18,6 +18,7 @@ from exactprob.kernels.recurrences.shifts import whole
 from exactprob.numbers.reading import read_number
 from exactprob.quantity import Valued, quantity_of
 from exactprob.symbolic.fields import Field
+from exactprob.symbolic.numeric import Rigorous
 
 _GCDS_IN_A_GUESS = 300  # On numbers as long as the last term, to fit and check a small recurrence.
 _TIMED_SECONDS = 0.1  # A quicker call says little about the next.
@@ -44,7 +45,12 @@ class Terms:
             given = self._function(index)
         except ParameterError as error:
             raise ParameterError(
-                f"function({index}) failed: {error}. If the terms begin later, raise start"
+                f"function({index}) failed: {error}. "
+                + (
+                    "The terms must go on for longer"
+                    if self.values
+                    else "If the terms begin later, raise start"
+                )
             ) from error
         value = self._read(given, f"function({index})")
         self._seconds.append(monotonic() - began)
@@ -88,6 +94,13 @@ class Terms:
                 f"{name} is {brief(given)}, but a formula needs exact terms; use Fraction or "
                 "sympy.Rational in place of floats, or return the problem itself"
             )
+        if isinstance(given, sympy.Expr) and (given.has(sympy.Piecewise) or given.atoms(Rigorous)):
+            given = given.doit()
+            if given.has(sympy.Piecewise) or given.atoms(Rigorous):
+                raise ParameterError(
+                    f"{name} is {brief(given)}, which has cases or no closed form; a formula "
+                    "needs terms that are fractions or plain expressions"
+                )
         value = read_number(given, name)
         if any(symbol.name == self.n.name for symbol in value.free_symbols):
             raise ParameterError(

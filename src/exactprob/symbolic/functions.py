@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sympy
-from flint import fmpq
+from flint import arb, fmpq
 
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.evaluation import CannotEvaluateError, real_of
+from exactprob.numbers.balls import plus_or_minus, precision
+from exactprob.numbers.evaluation import CannotEvaluateError, enclose, real_of
 from exactprob.numbers.reading import Number, read_number
 from exactprob.numbers.rounding import round_to_double
 from exactprob.numbers.writing import from_fmpq
@@ -20,6 +22,7 @@ from exactprob.rendering.text import text
 from exactprob.symbolic.numeric import binary_value, over_arrays
 from exactprob.symbolic.substitution import symbols_meant
 
+_SPARE_BITS, _CHECKING_BITS, _MOST_LOST = 20, 4096, 1e-9
 _UNFINISHED = sympy.Derivative, sympy.Subs, sympy.UnevaluatedExpr
 
 
@@ -65,6 +68,10 @@ def _arguments(given: Iterable[Any], free: set[sympy.Symbol]) -> tuple[sympy.Sym
     return tuple(arguments)
 
 
+def _precision_of(number: sympy.Float) -> int:
+    return int(number._prec)  # noqa: SLF001
+
+
 @dataclass(frozen=True, repr=False)
 class FloatFunction(Mathematics):
     """What :func:`to_function` returns."""
@@ -83,10 +90,35 @@ class FloatFunction(Mathematics):
 
     def _at(self, *values: Any) -> float:
         point = list(map(binary_value, values))
+        self._require_sound_floats(point)
         with suppress(CannotEvaluateError, TooLargeError):
             scope = dict(zip(self._symbols, point, strict=True))
             return round_to_double(real_of(self._expression, scope))
         return self._by_sympy(point)
+
+    @cached_property
+    def _rounded(self) -> dict[sympy.Float, sympy.Dummy]:
+        """The Floats that fill their precision, and so may have been rounded."""
+        floats = self._expression.atoms(sympy.Float)
+        return {x: sympy.Dummy() for x in floats if x._mpf_[3] > _precision_of(x) - _SPARE_BITS}
+
+    def _require_sound_floats(self, point: Sequence[fmpq]) -> None:
+        """Refuse where Floats in the expression, as after ``100.0 * e``, have lost its digits."""
+        if not self._rounded:
+            return
+        scope: dict[sympy.Expr, Any] = dict(zip(self._symbols, point, strict=True))
+        with suppress(CannotEvaluateError), precision(_CHECKING_BITS):
+            for number, name in self._rounded.items():
+                scope[name] = enclose(number) * (
+                    1 + plus_or_minus(arb(2) ** -_precision_of(number))
+                )
+            value = enclose(self._expression.xreplace(self._rounded), scope)
+            if not value.is_finite() or value.rad() < _MOST_LOST * (1 + abs(value.mid())):
+                return
+            raise ParameterError(
+                "the expression holds rounded Floats, which cancel here and lose its digits; "
+                "keep it exact, as with 100 for 100.0, and do not call evalf() on it first"
+            )
 
     def _by_sympy(self, point: Sequence[fmpq]) -> float:
         """Let SymPy work out its own sums, integrals and special values first, at exact numbers."""
@@ -98,6 +130,9 @@ class FloatFunction(Mathematics):
         if value.has(sympy.nan, sympy.zoo) or value.is_real is False:
             raise ParameterError(f"the expression has no real value at {brief(numbers)}")
         return round_to_double(real_of(value))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._expression, self._symbols)
 
     def __repr__(self) -> str:
         return f"to_function({', '.join(map(text, (self._expression, *self._symbols)))})"

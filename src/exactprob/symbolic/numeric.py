@@ -49,12 +49,21 @@ class Rigorous(WrittenOut):
     _eval_evalf = right_digits
 
     def _eval_subs(self: Any, old: sympy.Basic, new: sympy.Basic) -> Any:
-        if old in self.free_symbols:
-            _require_finite(new)
+        if new in _INFINITIES and old in self.free_symbols:
+            return self._at_infinity(old, new)
         # SymPy would round 1 - p or 1 + 1/W at once, and the sum may cancel far more than that.
         if new.is_Float:
             return self._subs(old, as_meant(new))
         return super()._eval_subs(old, new)  # type: ignore[misc]
+
+    def _at_infinity(self: Any, old: sympy.Basic, new: sympy.Basic) -> Any:
+        """Put it in where the sizes are numbers, or where it leaves each part finite, as in 1/n."""
+        if (plain := self.written_out()) is not None:
+            return plain.subs(old, new)
+        parts = [part.subs(old, new) for part in self.args]
+        if any(_is_unbounded(part) for part in parts):
+            _require_finite(new)
+        return self.func(*parts)
 
     def _xreplace(self: Any, rule: Mapping[Any, Any]) -> Any:
         # This is the way that subs(simultaneous=True) takes.
@@ -92,6 +101,13 @@ class Rigorous(WrittenOut):
         return self._callback(printer, "formula_as_array")
 
 
+def _is_unbounded(part: sympy.Basic) -> bool:
+    # SymPy keeps (1/n)**j as n**-j, and so 0**j as oo**-j.
+    powers = (power for power in part.atoms(sympy.Pow) if power.base is sympy.oo)
+    small = {power: sympy.Dummy() for power in powers if power.exp.could_extract_minus_sign()}
+    return bool(part.xreplace(small).has(sympy.nan, *_INFINITIES))
+
+
 def _require_finite(value: object) -> None:
     if value in _INFINITIES:
         raise ParameterError(
@@ -126,7 +142,9 @@ def binary_value(value: Any) -> fmpq:
     if isinstance(value, complex) and not value.imag:  # As sympy.plot passes its points.
         value = value.real
     if not isinstance(value, numbers.Real | Decimal) or not math.isfinite(value):
-        raise ParameterError(f"a formula's argument must be real and finite, not {brief(value)}")
+        raise ParameterError(
+            f"a formula's argument must be a finite real number, not {brief(value)}"
+        )
     if hasattr(value, "_mpf_"):
         return fmpq(
             Evaluator(exact=True)(sympy.Float._new(value._mpf_, int(value._mpf_[3]) + 1), {})
@@ -164,6 +182,11 @@ def over_arrays(
                 raise
             return math.nan  # As NumPy answers outside a function's domain.
 
-    grid = numpy.broadcast_arrays(*arguments)
+    try:
+        grid = numpy.broadcast_arrays(*arguments)
+    except ValueError as error:
+        raise ParameterError(
+            f"the arrays do not fit together ({error}); give them one shape"
+        ) from None
     points = zip(*(axis.flat for axis in grid), strict=True) if grid else [()]
     return numpy.array([at(*point) for point in points]).reshape(grid[0].shape if grid else ())[()]

@@ -28,6 +28,8 @@ class BetaPrior:
 
     def __init__(self, alpha: Number = 1, beta: Number = 1) -> None:
         vars(self).update(alpha=_read_positive(alpha, "alpha"), beta=_read_positive(beta, "beta"))
+        if not self.alpha.is_number and (self.alpha / self.beta).cancel().is_negative:
+            raise ParameterError("alpha and beta have opposite signs, and both must be more than 0")
 
     def __repr__(self) -> str:
         return f"BetaPrior(alpha={source(self.alpha)}, beta={source(self.beta)})"

@@ -54,7 +54,10 @@ class Formulas:
         mean, start = recurrence(self.w, u, self.names)
         (i,), m = mean.lhs.args, self.names.symbol("m")
         known = {"i": i, "u": u(i), "w": self.w}
-        reason = "Let {u} be the chance that the running total is ever {i}. It starts at 0."
+        reason = (
+            "Imagine that the draws never stop, and let {u} be the chance that the running total "
+            "is ever {i}. It starts at 0."
+        )
         yield Step(start, words(reason, **known))
         reason = (
             "Any later total is reached from one of the {w} totals below it, by the one draw "

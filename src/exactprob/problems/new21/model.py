@@ -72,8 +72,8 @@ class New21(Problem):
     def recurrence(self) -> tuple[sympy.Eq, ...]:
         """Return the recurrence for u(i), i >= 1, and then its initial value.
 
-        u(i) is the chance that the running total is ever i, which for i up to ``stop_at`` is the
-        chance that the game reaches that score.
+        u(i) is the chance that the running total is ever i if the draws never stop. For i up to
+        ``stop_at`` that is the chance that the game reaches the score i.
 
         >>> New21(max_draw=3).recurrence()[0].subs("i", 5).doit()
         Eq(u(5), u(2)/3 + u(3)/3 + u(4)/3)

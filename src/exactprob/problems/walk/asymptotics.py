@@ -48,7 +48,10 @@ def expansion(track: Track, size: sympy.Symbol, order: int) -> sympy.Expr | None
         series = _geometric(1 - plain_power(q / p, a), q / p, 0, width, size, order)
     else:
         series = _geometric(plain_power(q / p, a) - 1, p / q, 1, width, size, order)
-    return sympy.Piecewise((0, a < 0), (series, True))
+    rest = series.getO()
+    terms = sympy.Piecewise((0, a < 0), (series.removeO(), True))
+    # removeO would not find the O term inside a Piecewise.
+    return terms if rest is None else sympy.Add(terms, rest, evaluate=not terms.is_Piecewise)
 
 
 def _fair(a: sympy.Expr, width: Line, size: sympy.Symbol, order: int) -> sympy.Expr:

@@ -136,11 +136,13 @@ def _ruin(track: Track, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
 
 def _duration(track: Track, p: Any, q: Any, answer: sympy.Symbol, d: Any) -> Iterator[Step]:
     a, b = sympy.S(track.below), sympy.S(track.above)
+    scope = "" if track.has_numeric_sizes() else "Let the start lie between the barriers. "
     if track.direction != 0:
         gain = (a + b) * answer - a
-        reason = words(
+        reason = scope + words(
             "On average the walk gains {drift} in a step, and {gain} in all. By Wald's identity "
-            "their quotient is the expected number of steps, {d}.",
+            "their quotient is the expected number of steps, {d}{unless}.",
+            unless=words(", unless {fair}", fair=sympy.Eq(p, q)) if track.direction is None else "",
             drift=p - q,
             gain=gain,
             d=d,
@@ -148,7 +150,7 @@ def _duration(track: Track, p: Any, q: Any, answer: sympy.Symbol, d: Any) -> Ite
         yield remark(d, gain / (p - q), reason)
     if not track.direction:
         moving = p + q if 0 in track.steps else 1
-        reason = words(
+        reason = scope + words(
             "In a fair game the square of the gain grows on average by {moving} in a step, and by "
             "{square} in all. That gives the expected number of steps, {d}.",
             moving=moving,
@@ -211,9 +213,7 @@ def _single_root(track: Track, answer: Any, drift: Any, names: Names) -> Iterato
     reason = words("One root is 1, and {r} is the least positive one. ", r=r)
     if facing.direction is None:
         towards = drift >= 0 if is_high else drift <= 0
-        reason += words(
-            "That is 1 if {towards}. Otherwise it is the root below 1.", towards=towards
-        )
+        reason += words("That is 1 if {way}. Otherwise it is the root below 1.", way=towards)
     else:
         reason += "As the walk drifts away from the barrier, that is less than 1."
     if (root := formulas.rise(facing)) is not None:
@@ -245,7 +245,7 @@ def _many_roots(track: Track, answer: sympy.Symbol, names: Names) -> Iterator[St
         h(x),
         reached if is_high else 1 - reached,
         words(
-            "The chance to get to the barrier stays bounded far from it. That leaves the {count} "
+            "The chance to get to the barrier tends to 0 far from it. That leaves the {count} "
             "roots {root} of {size} modulus. (A repeated root takes powers of {x} as factors.)",
             count=count,
             root=root(j),
