@@ -21,6 +21,7 @@ from exactprob.kernels.rounding_errors import Form, bits
 _ALWAYS_SHORT_DEGREE = 7
 HIGHEST_EXPANDED_DEGREE = 19
 _MOST_SHORT_TERMS = 60
+_HIGHEST_SPARSE_DEGREE = 10_000  # Past it, exact values at the points cost more than the answer.
 
 SAFE_ROUNDINGS = 10**6  # An error of 1e-10, which leaves room for what lies between the points.
 _SPARE_FACTOR = 1000  # A part of a long answer is rewritten unless it is this much safer.
@@ -61,9 +62,11 @@ class Writer:
             top, bottom = top / scale, bottom / scale
         plain = Quotient(Form(top), Form(bottom))
         degree = max(top.total_degree(), bottom.total_degree())
-        if not self._points:
+        is_sparse = degree > _HIGHEST_SPARSE_DEGREE and 10 * plain.terms < degree
+        if is_sparse or not self._points:
             largest = max(plain.top.coefficient_bits, plain.bottom.coefficient_bits)
-            return plain, degree <= _ALWAYS_SHORT_DEGREE and 4**largest < self._safe
+            is_mild = _keeps_from_zero(bottom) if is_sparse else degree <= _ALWAYS_SHORT_DEGREE
+            return plain, is_mild and plain.terms <= MOST_TERMS and 4**largest < self._safe
         if self._runs_away(top, bottom):
             return min(self._candidates(top, bottom), key=lambda form: form.terms), False
         is_short = degree <= HIGHEST_EXPANDED_DEGREE and plain.terms <= _MOST_SHORT_TERMS
@@ -197,6 +200,12 @@ class Writer:
         if len(polynomial) > 2 and (found := factored(polynomial)).has_power:
             return self._product(polynomial, found, Form)
         return Form(polynomial)
+
+
+def _keeps_from_zero(polynomial: fmpq_mpoly) -> bool:
+    """Tell whether its constant term outweighs the rest, for variables from -1 to 1."""
+    constant = polynomial(*[fmpq(0)] * polynomial.context().nvars())
+    return bool(2 * abs(constant) > sum(map(abs, polynomial.coeffs())))
 
 
 def _number_in(base: fmpq_mpoly) -> fmpq:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
+from exactprob import limits
 from exactprob.numbers.balls import precision, roots_of
 
 Point: TypeAlias = tuple[fmpq, ...]
@@ -28,6 +29,7 @@ _Rule: TypeAlias = tuple[bool, frozenset[int]]
 _EDGE = fmpq(1, 2**16)
 _SHARES = (*(fmpq(n, 128) for n in (61, 13, 37, 89, 107, 123)), _EDGE, 1 - _EDGE)
 _DISTANCES = (*(fmpq(n, 128) for n in (61, 13, 107, 123, 389, 4001)), _EDGE, 1 / _EDGE)
+_POINT_BITS = 40
 _RANDOM_POINTS = 16
 _SEARCHES = 12
 _NARROWEST_GAP = fmpq(1, 2**40)  # Of its distance from 0: any less is one root, found twice.
@@ -37,6 +39,12 @@ HIGHEST_WALL_DEGREE = 19
 _MOST_CURVED_DEGREES = 200
 _HIGHEST_SOLVED_DEGREE = 4  # Where there are many lines. A higher wall is tried once in each gap.
 _MOST_SIEVES = 4
+
+
+def require_values(polynomials: Sequence[Any]) -> None:
+    """Refuse polynomials, such as p**(10**9), whose exact values at the points are out of reach."""
+    bits = _POINT_BITS * limits.capped(max([0, *(int(x.total_degree()) for x in polynomials)]))
+    limits.require(limits.Cost(limits.gcd(bits + 1), bits), "so high a power of a symbol")
 
 
 class _Gap(NamedTuple):
@@ -68,6 +76,7 @@ class Region:
     def __init__(
         self, count: int, conditions: Sequence[Condition], fixed: Mapping[int, fmpq]
     ) -> None:
+        require_values([part for pair in conditions for part in pair])
         self._walls: list[fmpq_mpoly] = []
         self._places: dict[str, int] = {}
         self._rules: set[_Rule] = set()

@@ -8,6 +8,7 @@ from flint import fmpq, fmpz_mpoly
 
 from exactprob.errors import ParameterError, brief
 from exactprob.kernels.inequalities import never_all_positive
+from exactprob.kernels.regions import require_values
 from exactprob.symbolic.fields import Field, constant, generators
 
 _MOST_NAMED = 6
@@ -43,6 +44,7 @@ def _contradict(chances: frozenset[sympy.Expr]) -> bool:
     if not field.generators:
         return False
     conditions = list(_conditions(real, field))
+    require_values(conditions)
     count = len(field.generators)
     guesses = [fmpq(1, 2 * count + 1)] * count, [fmpq(i + 2, 2 * count + 3) for i in range(count)]
     if any(all(_value(each, guess) > 0 for each in conditions) for guess in guesses):
