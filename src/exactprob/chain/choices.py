@@ -9,7 +9,7 @@ from flint import fmpq
 
 from exactprob.chain.finding import Finder, read_amount
 from exactprob.errors import ParameterError, brief
-from exactprob.kernels.arenas import Arena, Option
+from exactprob.kernels.arenas import Arena, Option, Options
 
 _WAIT: Option = fmpq(0), (), ()
 _IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
@@ -33,13 +33,11 @@ class Choices:
     minimize: bool | Callable[[Any], object]
 
     def explore(self) -> Found:
-        finder, arena = Finder([self.start]), Arena([], {}, [], [])
-        states, actions = finder.states, list[tuple[Any, ...]]()
+        finder, arena = Finder([self.start]), Arena(Options(), {}, [], [])
+        actions: list[tuple[Any, ...]] = []
         is_minimizing = self.minimize if callable(self.minimize) else lambda state: self.minimize
 
-        def successors(number: int) -> Sequence[int]:
-            # States are met in the order of their numbers.
-            state = states[number]
+        def visit(number: int, state: Any) -> int:
             names, options, following = self.options(finder, number)
             if not options:
                 arena.payoffs[number] = self._payoff(state)
@@ -49,14 +47,14 @@ class Choices:
             arena.signs.append(
                 -1 if self.minimize is not False and options and is_minimizing(state) else 1
             )
-            return following
+            return len(following)
 
-        finder.search([0], successors, "")
+        finder.visit_all(visit)
         return Found(finder.states, dict(finder.numbers), actions, arena)
 
     def options(
         self, finder: Finder, number: int
-    ) -> tuple[tuple[Any, ...], tuple[Option, ...], tuple[int, ...]]:
+    ) -> tuple[tuple[Any, ...], Sequence[Option], tuple[int, ...]]:
         """Return a state's actions, what each does, and all the states that may follow."""
         state = finder.states[number]
         returned = self.choices(state)
@@ -85,7 +83,7 @@ class Choices:
             else:
                 options.append((reward, targets, chances))
                 following += targets
-        return tuple(returned), tuple(options), tuple(following)
+        return tuple(returned), options, tuple(following)
 
     def _payoff(self, state: Any) -> fmpq:
         given = 0 if self.payoff is None else self.payoff(state)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
-from itertools import compress, starmap
+from itertools import compress
 from typing import Any, TypeAlias
 
 import sympy
@@ -26,6 +26,8 @@ Exact: TypeAlias = fmpq | sympy.Expr
 Moves: TypeAlias = tuple[tuple[int, ...], tuple[Exact, ...]]
 """The numbers of the next states, which may repeat, and their chances, none of them 0."""
 
+_ZERO, _ONE = fmpq(0), fmpq(1)
+_SURE = (_ONE,)
 _PLAIN = frozenset({int, str, bool, type(None)})
 _SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
@@ -33,7 +35,7 @@ _BYTES_PER_MOVE = 16
 _ROOM_TO_SOLVE = 1.5  # Times what the states take.
 # Rows are known again by their values, or sooner by holding the very same objects. Where rows keep
 # differing, plain Fractions are just read.
-_MOST_KEPT_ROWS = 2000
+_MOST_KEPT_ROWS = 500
 _MOST_SAME_ROWS = 500
 
 
@@ -107,24 +109,38 @@ class Finder:
                         seen.add(other)
                         met.append(other)
                 if len(met) > most:
-                    raise TooLargeError(
-                        f"there are more than {most:,.0f} states, such as "
-                        f"{brief(self.states[met[-1]])}; merge states that are alike, {mend}"
-                        "or raise the limit with set_limits(states=...)"
-                    )
+                    raise _too_many(self.states[met[-1]], mend)
                 if clock() > watch.next_look:
                     watch.look(done, _BYTES_PER_STATE * len(met) + _BYTES_PER_MOVE * moves)
         return met
+
+    def visit_all(self, visit: Callable[[int, Any], int]) -> None:
+        """Visit each state in the order of its number. ``visit`` returns its count of moves."""
+        states, most, clock, moves = self.states, limits.current().states, time.monotonic, 0
+        with _Watch() as watch:
+            for number, state in enumerate(states):
+                moves += visit(number, state)
+                if len(states) > most:
+                    raise _too_many(states[-1], "")
+                if clock() > watch.next_look:
+                    watch.look(number, _BYTES_PER_STATE * len(states) + _BYTES_PER_MOVE * moves)
 
     def moves(self, returned: Any) -> Moves:
         """Read what Distribution takes."""
         states = returned
         if type(returned) is not dict:
             states, chances = self._read_other(returned)
-        elif known := self._same_rows.get(tuple(map(id, returned.values()))):
+        elif len(returned) == 1:
+            [(state, chance)] = returned.items()
+            if type(chance) is int and chance == 1:
+                return (self._number_of(state),), _SURE
+            states, chances = self._read(returned, (chance,))
+        elif known := self._same_rows.get(tuple(map(id, given := returned.values()))):
             chances = known[0]
+        elif len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
+            chances = sound
         else:
-            states, chances = self._read(returned, tuple(returned.values()))
+            states, chances = self._read(returned, tuple(given))
         try:
             return tuple(map(self._number_of, states)), chances
         except TypeError:  # An array may be one number; a list gets its message.
@@ -143,8 +159,6 @@ class Finder:
         self, states: Iterable[Any], given: tuple[Any, ...]
     ) -> tuple[Iterable[Any], tuple[Exact, ...]]:
         """Return the possible moves. Rows that have been seen are not read again."""
-        if len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
-            return states, sound
         # Quick to hash, and True is not 1, nor 0.1 its binary value.
         key = tuple([c.as_integer_ratio() if type(c) is Fraction else (type(c), c) for c in given])
         try:
@@ -200,15 +214,25 @@ class Finder:
         return exact
 
 
-def _sound_fractions(given: tuple[Any, ...]) -> tuple[fmpq, ...] | None:
+def _too_many(example: Any, mend: str) -> TooLargeError:
+    return TooLargeError(
+        f"there are more than {limits.current().states:,.0f} states, such as {brief(example)}; "
+        f"merge states that are alike, {mend}or raise the limit with set_limits(states=...)"
+    )
+
+
+def _sound_fractions(given: Iterable[Any]) -> tuple[fmpq, ...] | None:
     """Return a row of Fractions if nothing is wrong with it, sooner than it could be looked up."""
-    if type(given[0] if given else None) is not Fraction:
-        return None
-    try:
-        chances = tuple(starmap(fmpq, map(Fraction.as_integer_ratio, given)))
-    except (AttributeError, TypeError):
-        return None
-    return chances if sum(chances) == 1 and min(chances) > 0 else None
+    chances, whole = [], _ZERO
+    for chance in given:
+        if type(chance) is not Fraction:
+            return None
+        top, bottom = chance.as_integer_ratio()
+        if type(top) is not int or type(bottom) is not int or top <= 0:
+            return None
+        chances.append(exact := fmpq(top, bottom))
+        whole += exact
+    return tuple(chances) if whole == _ONE else None
 
 
 class _Watch(Progress):

@@ -23,9 +23,27 @@ _SUGGESTING_SWEEPS = 8
 _LARGEST_FLOAT = 1e100
 
 
+class Options:
+    """Each state's options, in one list. Tuples nested deeper keep the garbage collector busy."""
+
+    def __init__(self) -> None:
+        self._all: list[Option] = []
+        self._bounds = [0]
+
+    def append(self, options: Sequence[Option]) -> None:
+        self._all += options
+        self._bounds.append(len(self._all))
+
+    def __getitem__(self, state: int) -> list[Option]:
+        return self._all[self._bounds[state] : self._bounds[state + 1]]
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+
 @dataclass(eq=False)
 class Arena:
-    options: list[tuple[Option, ...]]
+    options: Options
     """Empty at an end."""
 
     payoffs: dict[int, fmpq]

@@ -55,7 +55,10 @@ def solve(arena: Arena) -> Values:
             else:
                 best, is_higher_better = None, signs[number] > 0
                 for reward, targets, chances in options[number]:
-                    total = sum(map(mul, chances, map(value_of, targets)), reward)
+                    if len(targets) == 1:  # Its chance is 1.
+                        total = reward + finite[targets[0]]
+                    else:
+                        total = sum(map(mul, chances, map(value_of, targets)), reward)
                     if best is None or (total > best) is is_higher_better:
                         finite[number] = best = total
             held, done = (
