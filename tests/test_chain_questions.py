@@ -395,3 +395,31 @@ def test_a_job_that_keeps_slowing_is_refused_long_before_the_limit(monkeypatch):
     with pytest.raises(TooLargeError, match="the rest of the job"):
         run(lambda state: state * 2e-3)
     assert now[0] < 10
+
+
+def test_endless_rewards_of_both_signs_go_the_way_of_their_mean():
+    # A sixth of the time is spent in the state 1.
+    weather = Chain(0, {0: {0: "9/10", 1: "1/10"}, 1: {0: "1/2", 1: "1/2"}}.get)
+    assert weather.expected_total([-1, 6].__getitem__) == oo
+    assert weather.expected_total([-1, 4].__getitem__) == -oo
+    with pytest.raises(ParameterError, match="no value"):
+        weather.expected_total([-1, 5].__getitem__)
+    split = Chain(0, {0: {1: "1/2", 2: "1/2"}, 1: {3: 1}, 3: {1: 1}, 2: {4: 1}, 4: {2: 1}}.get)
+    with pytest.raises(ParameterError, match="no value"):
+        split.expected_total([0, 2, -2, -1, 1].__getitem__)
+
+
+def test_huge_powers_are_answered_or_refused_at_once():
+    z, size = sympy.Symbol("z"), 10**9
+    walk = Chain(1, lambda n: {n + 1: "1/2", n - 1: "1/2"} if 0 < n < 4 else None)
+    assert walk.total_pgf(lambda n: size, z) == z**size / (2 - z ** (2 * size))
+    with pytest.raises(TooLargeError, match="power of a symbol"):
+        Chain(0, {0: {1: z**size, 2: 1 - z**size}}.get).outcome()
+
+
+def test_a_matrix_with_no_end_points_to_other_questions():
+    rows = [[0.9, 0.1], [0.3, 0.7]]
+    with pytest.warns(UserWarning, match="ever"):
+        assert Chain.from_matrix(rows, 0).probability(bool) == 0
+    with pytest.raises(ParameterError, match="Distribution"):
+        Chain.from_matrix(rows, [0.5, 0.5])

@@ -278,3 +278,20 @@ def test_a_cycle_inherits_the_error_of_what_follows_it():
     game = table(actions, {2: 2**80 + Fraction(1, 3)}, {(1, "a"): -(2**80)})
     with flint.ctx.workprec(60):
         assert quantity_of(game).ball().contains(flint.arb(1) / 3)
+
+
+def test_a_distribution_as_the_start_is_warned_of():
+    with pytest.warns(UserWarning, match="one state"):
+        Game(Distribution.uniform([1, 2]), {}.get, bool)
+
+
+@pytest.mark.parametrize("last", [{-1: HALF, -2: HALF / 2}, {-1: 3 * HALF, -2: -HALF}, {-1: 2}])
+def test_a_bad_row_is_seen_after_many_good_ones(last):
+    def choices(n):
+        if n >= 0:
+            chance = Fraction(1, n + 2)
+            return {"go": {n + 1: chance, -1: 1 - chance} if n < 900 else last}
+        return None
+
+    with pytest.raises(ParameterError, match="state 900"):
+        Game(0, choices, bool).value()

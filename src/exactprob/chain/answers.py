@@ -1,6 +1,6 @@
 """The questions that a chain is asked, each put as a sum over its paths."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -104,15 +104,29 @@ def expected_total(reach: Reach, rewards: Mapping[int, Exact]) -> sympy.Expr:
     endless = {expression_of(rewards[number]) for number in reach.trapped & rewards.keys()}
     signs = {sign_of(value, "a reward") for value in endless} - {0}
     if signs - {1} and signs - {-1}:
+        signs = {
+            _drift(reach, rewards, trap)
+            for trap in reach.traps
+            if not rewards.keys().isdisjoint(trap)
+        }
+    if signs - {1} and signs - {-1}:
         raise ParameterError(
             f"the total has no value: the game cannot end from the state {reach.a_trap()}, and "
-            "the rewards that go on for ever are not known to have one sign; end it there, "
-            "or make their symbols positive=True"
+            "the rewards that go on for ever are not known to have one sign on average; end it "
+            "there, or make any symbols in them positive=True"
         )
     if signs:
         return sympy.oo * signs.pop()
     algebra = reach.algebra(rewards.values())
     return expression(reach, Question(algebra, {i: algebra.lift(x) for i, x in rewards.items()}))
+
+
+def _drift(reach: Reach, rewards: Mapping[int, Exact], trap: Sequence[int]) -> int | None:
+    """Return the sign of a trap's mean reward for each step, if it is known."""
+    algebra = reach.algebra(rewards.values())
+    paid = (algebra.lift(rewards.get(number, fmpq(0))) for number in trap)
+    mean = dot(reach.shares(algebra, trap), paid, algebra.zero)
+    return sign_of(algebra.expression(mean), "the mean reward")
 
 
 def steps_variance(reach: Reach) -> sympy.Expr:

@@ -56,6 +56,11 @@ class Course:
                 f"the state {brief(reach.graph.states[stuck])} stays put, which counts as playing "
                 "on for ever; if it is meant as an end, return None for it"
             )
+        if self.rules.order is not None and not reach.ends:
+            warn(
+                "the chain never ends, since it comes to no row that stays put; for the chance to "
+                "come to a state use ever(), and for its share of the time long_run()"
+            )
         return reach
 
     def states(self) -> tuple[Any, ...]:
@@ -77,6 +82,11 @@ def warn(message: str) -> None:
 
 def read_start(start: Any, rules: Rules) -> dict[Any, sympy.Expr]:
     """Read a state, or a Distribution over states."""
+    if isinstance(start, list | dict):
+        raise ParameterError(
+            f"start is {brief(start)}; give one state, or Distribution({{state: chance}}) to start "
+            "at random"
+        )
     chances = dict(start) if isinstance(start, Distribution) else {plain(start): sympy.S.One}
     for state, chance in chances.items():
         if rules.order is not None and state not in rules.order:

@@ -7,10 +7,11 @@ import sympy
 
 from exactprob.chain import showing_games
 from exactprob.chain.choices import Choices
-from exactprob.chain.course import Course
+from exactprob.chain.course import Course, warn
 from exactprob.chain.graph import Rules
 from exactprob.chain.model import Chain, chain_of
 from exactprob.chain.play import Play
+from exactprob.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.numbers.outcomes import plain, require_function
 from exactprob.numbers.reading import Number, read_count
@@ -59,6 +60,11 @@ class Game(Passage, Valued):
         if not callable(minimize) and not isinstance(plain(minimize), bool):
             raise ParameterError(
                 f"minimize must be True, False or a function of the state, not {brief(minimize)}"
+            )
+        if isinstance(start, Distribution):
+            warn(
+                "start is a Distribution, which is taken as one state; to start at random, "
+                "add a first state whose one action leads to that distribution"
             )
         self._play = Play(Choices(plain(start), choices, payoff, reward, minimize))
 

@@ -234,7 +234,7 @@ class Chain(Passage):
     def expected_total(self, reward: Callable[[Any], Number]) -> sympy.Expr:
         """Return the expected sum of ``reward(state)``, earned on each step from that state.
 
-        Rewards that go on for ever give ``oo`` or ``-oo``, and ParameterError if of both signs.
+        Rewards that go on for ever give ``oo`` or ``-oo``, or ParameterError if they cancel.
 
         >>> Chain(3, lambda n: {n - 1: 1} if n else None).expected_total(lambda n: n * n)
         14
