@@ -1,3 +1,4 @@
+import itertools
 import math
 import sys
 import threading
@@ -173,3 +174,27 @@ def test_ctrl_c_leaves_no_limit_precision_or_lock_behind():
     elsewhere.start()
     elsewhere.join(60)
     assert not elsewhere.is_alive()
+
+
+def test_an_interrupt_leaves_no_short_limit_behind():
+    def interrupt_at(line):
+        seen = itertools.count()
+
+        def trace(frame, event, argument):
+            if next(seen) == line:
+                raise KeyboardInterrupt
+            return trace
+
+        return trace
+
+    kept, tracer = [], sys.gettrace()
+    for line in range(60):
+        sys.settrace(interrupt_at(line))
+        try:
+            limits.within(0.002, limits.current)
+        except KeyboardInterrupt as error:
+            kept.append(error)  # As a notebook keeps the last one, with its frames.
+        finally:
+            sys.settrace(tracer)
+        assert limits.current().seconds == 60
+    assert 10 < len(kept) < 60

@@ -62,8 +62,8 @@ def _named_ends(course: Course, predicate: Callable[[Any], object]) -> tuple[str
     """Return all the ends and the winning ones, by name if the chain is small enough to search."""
     ends = []
     few = limits.current()._replace(states=_MOST_STATES_SEARCHED)
-    with suppress(TooLargeError), limits.using(few):
-        reach = course.reach
+    with suppress(TooLargeError):
+        reach = limits.using(few, lambda: course.reach)
         if len(reach.members) <= _MOST_STATES_SEARCHED:
             ends = in_order(reach.graph.states[number] for number in reach.ends)
     every, wins = (

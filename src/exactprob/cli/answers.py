@@ -1,7 +1,8 @@
 """One problem's answer as text, JSON or LaTeX."""
 
 import json
-from contextlib import nullcontext, suppress
+import math
+from contextlib import suppress
 from textwrap import fill
 from typing import Any
 
@@ -69,9 +70,11 @@ class Answer:
         method = self.options["method"]
         is_hurried = self.digits and is_abbreviated and method is None
         try:
-            with limits.within(_FRACTION_SECONDS_BESIDE_DIGITS) if is_hurried else nullcontext():
-                self._value = self.problem.probability(method=method)
-                return self._value
+            self._value = limits.within(
+                _FRACTION_SECONDS_BESIDE_DIGITS if is_hurried else math.inf,
+                lambda: self.problem.probability(method=method),
+            )
+            return self._value
         except TooLargeError:
             if self.digits or self.extras:
                 return None

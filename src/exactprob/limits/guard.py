@@ -7,16 +7,18 @@ large job is estimated and put to :func:`require` before it starts.
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits.machine import machine_memory
 from exactprob.limits.units import capped
+
+T = TypeVar("T")
 
 
 class Limits(NamedTuple):
@@ -131,21 +133,17 @@ def current() -> Limits:
     return _override.get() or _state.limits
 
 
-@contextmanager
-def using(limits: Limits) -> Iterator[None]:
-    """Apply other limits in this thread alone."""
-    outer = _override.get()
-    try:
-        _override.set(limits)
-        yield
-    finally:
-        _override.set(outer)
+def using(limits: Limits, job: Callable[[], T]) -> T:
+    """Run a job under other limits. Ctrl-C could cut a ``with`` block short and leave them set."""
+    context = copy_context()
+    context.run(_override.set, limits)
+    return context.run(job)
 
 
-def within(seconds: float) -> AbstractContextManager[None]:
-    """Refuse, in this thread, any job that is estimated to take longer than ``seconds``."""
+def within(seconds: float, job: Callable[[], T]) -> T:
+    """Run a job, and refuse any part of it that is estimated to take longer than ``seconds``."""
     limits = current()
-    return using(Limits(min(seconds, limits.seconds), limits.memory, limits.states))
+    return using(Limits(min(seconds, limits.seconds), limits.memory, limits.states), job)
 
 
 def require(cost: Cost, job: str) -> None:

@@ -113,8 +113,8 @@ class Real:
         return self._exact_within(_CHEAP_SECONDS)
 
     def _exact_within(self, seconds: float) -> Ratio | None:
-        with suppress(TooLargeError), limits.within(seconds):
-            return self.exact()
+        with suppress(TooLargeError):
+            return limits.within(seconds, self.exact)
         return None
 
 

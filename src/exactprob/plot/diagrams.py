@@ -63,8 +63,8 @@ def chain(chain: Chain, *, ax: Axes | None = None) -> Axes:
 def _moves(chain: Chain) -> dict[Any, dict[Any, Any]]:
     refusal = f"a diagram of more than {_MOST_STATES} states cannot be read; draw a smaller chain"
     try:
-        with limits.using(limits.current()._replace(states=_MOST_STATES)):
-            states, graph = chain.states, course_of(chain).reach.graph
+        few = limits.current()._replace(states=_MOST_STATES)
+        states, graph = limits.using(few, lambda: (chain.states, course_of(chain).reach.graph))
     except TooLargeError:
         raise TooLargeError(refusal) from None
     if len(states) > _MOST_STATES:

@@ -136,8 +136,7 @@ def jupyter_latex(obj: object) -> str:
     It fits 850 pixels and KaTeX's limits. While it is made, any job that is estimated at more
     than a moment raises TooLargeError, which the object should catch to show less.
     """
-    with limits.within(_DISPLAY_SECONDS):
-        return displayed(screen_lines(obj))
+    return limits.within(_DISPLAY_SECONDS, lambda: displayed(screen_lines(obj)))
 
 
 def screen_lines(obj: object) -> list[str]:

@@ -33,9 +33,12 @@ class Chance(Formula):
 
     @classmethod
     def eval(cls, x: Expr, *parameters: Expr) -> Expr | None:
-        with suppress(TooLargeError, ParameterError), limits.using(_CHEAP):
+        def evident() -> Expr | None:
             real = cls._known(cls.law(*parameters), x)
             return None if real is None else cls._evident(real)
+
+        with suppress(TooLargeError, ParameterError):
+            return limits.using(_CHEAP, evident)
         return None
 
     @classmethod

@@ -77,8 +77,8 @@ class Formula(Rigorous, sympy.Function):
         # A number needs no writing out for SymPy's tools, and may be far too long for it.
         if self.free_symbols:
             return super().written_out()
-        with suppress(TooLargeError), limits.within(_SHORT_SECONDS):
-            return super().written_out()
+        with suppress(TooLargeError):
+            return limits.within(_SHORT_SECONDS, super().written_out)
         return None
 
     def textbook_parts(self, printer: TexPrinter) -> tuple[str, Expr, str]:

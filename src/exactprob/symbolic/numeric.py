@@ -78,8 +78,7 @@ class Rigorous(WrittenOut):
     def __complex__(self: Any) -> complex:
         # SymPy's printers sort terms by this, and pass over those that raise TypeError.
         try:
-            with limits.within(_SORTING_SECONDS):
-                return complex(super().__complex__())  # type: ignore[misc]
+            return complex(limits.within(_SORTING_SECONDS, super().__complex__))  # type: ignore[misc]
         except TooLargeError:
             raise TypeError("complex() of this formula would take long; use float()") from None
 

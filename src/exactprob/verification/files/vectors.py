@@ -215,8 +215,7 @@ def _short_fraction(answer: Any) -> Any:
         return None
     seconds = _PROBLEM_SECONDS if isinstance(answer, Problem) else _LAW_SECONDS
     try:
-        with limits.within(seconds):
-            ratio = real.exact()
+        ratio = limits.within(seconds, real.exact)
     except TooLargeError:
         return None
     if ratio is None or sum(part.bit_length() for part in ratio) > _LONGEST_FRACTION_BITS:

@@ -44,8 +44,12 @@ def _received(batch: _Batch | bytes) -> _Batch:
 
 def _run_batch(sent: _Batch | bytes) -> list[Check]:
     batch = _received(sent)
-    with limits.using(batch.sweep.limits), batch.sweep.checker() as check:
-        return list(check.many(batch.cases))
+
+    def checks() -> list[Check]:
+        with batch.sweep.checker() as check:
+            return list(check.many(batch.cases))
+
+    return limits.using(batch.sweep.limits, checks)
 
 
 def on_executor(
