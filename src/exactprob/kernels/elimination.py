@@ -62,11 +62,11 @@ def solve(rows: dict[int, Row], wanted: Iterable[int], progress: Progress) -> di
     eliminated = _eliminate(rows, needed if len(needed) == 1 else (), progress)
     values = _solve_dense(rows) if rows else {}
     progress.advance(len(rows))
-    for i, row in eliminated:
+    for i, row in eliminated.items():
         if i in needed:
             needed.update(row)
     held = checked = 0
-    for i, row in reversed(eliminated):
+    for i, row in reversed(eliminated.items()):
         if i in needed:
             constant = row.pop(CONSTANT)
             values[i] = dot(row.values(), map(values.__getitem__, row), constant)
@@ -77,13 +77,12 @@ def solve(rows: dict[int, Row], wanted: Iterable[int], progress: Progress) -> di
     return values
 
 
-def _eliminate(
-    rows: dict[int, Row], last: Collection[int], progress: Progress
-) -> list[tuple[int, Row]]:
-    users: dict[int, set[int]] = {j: set() for j in (*rows, CONSTANT)}
+def _eliminate(rows: dict[int, Row], last: Collection[int], progress: Progress) -> dict[int, Row]:
+    # Dicts of numbers, unlike sets, give the garbage collector no work.
+    users: dict[int, dict[int, None]] = {j: {} for j in (*rows, CONSTANT)}
     for i, row in rows.items():
         for j in row:
-            users[j].add(i)
+            users[j][i] = None
 
     is_numeric = isinstance(next(iter(rows.values()))[CONSTANT], fmpq | arb)
     # In symbols a path is best taken from its ends, where the gcds are cheap.
@@ -97,24 +96,25 @@ def _eliminate(
         return max(least_growth, (len(rows[i]) - 2 - loop) * (len(users[i]) - 1 - loop) - 1)
 
     # Among equals, one that has not changed goes first: a path then halves, and numbers stay short.
-    queue = sorted((growth(i), 0, i) for i in rows)
+    # The growth, the time and the unknown are the digits of one integer, which is quick to compare.
+    base = max(rows) + 2
+    queue = sorted(growth(i) * base * base + i for i in rows)
     changed: set[int] = set()
-    eliminated: list[tuple[int, Row]] = []
+    eliminated: dict[int, Row] = {}
     held = checked = counted = 0
     while rows:
-        fill, _, pivot = heapq.heappop(queue)
-        if pivot not in rows:
+        key = heapq.heappop(queue)
+        if (pivot := key % base) not in rows:
             continue
         if pivot in changed:
             changed.remove(pivot)
-            heapq.heappush(queue, (growth(pivot), len(eliminated), pivot))
+            heapq.heappush(queue, (growth(pivot) * base + len(eliminated)) * base + pivot)
             continue
-        if is_numeric and len(rows) >= _SMALLEST_DENSE and fill > 2 * len(rows):
+        if is_numeric and len(rows) >= _SMALLEST_DENSE and key // base // base > 2 * len(rows):
             break
-        row = _without_loop(pivot, rows.pop(pivot))
-        eliminated.append((pivot, row))
+        row = eliminated[pivot] = _without_loop(pivot, rows.pop(pivot))
         sources = users.pop(pivot)
-        sources.discard(pivot)
+        sources.pop(pivot, None)
         row_bits = sum(map(bits_of, row.values()))
         held += row_bits + 100
         is_heavy = row_bits * len(sources) > _BITS_BETWEEN_CHECKS
@@ -127,12 +127,13 @@ def _eliminate(
             if is_heavy:
                 progress.advance(0)
         for j in row:
-            users[j].discard(pivot)
-            users[j] |= sources
+            if j != CONSTANT:
+                del users[j][pivot]
+                users[j] |= sources
         changed.update(sources, row)
         # In symbols the order matters more than the time to keep it, so a fall is noted at once.
-        for i in () if is_numeric else sources.union(row) - {CONSTANT}:
-            heapq.heappush(queue, (growth(i), len(eliminated), i))
+        for i in () if is_numeric else {*sources, *row} - {CONSTANT}:
+            heapq.heappush(queue, (growth(i) * base + len(eliminated)) * base + i)
     progress.advance(len(eliminated) - counted)
     return eliminated
 
