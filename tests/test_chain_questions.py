@@ -423,3 +423,16 @@ def test_a_matrix_with_no_end_points_to_other_questions():
         assert Chain.from_matrix(rows, 0).probability(bool) == 0
     with pytest.raises(ParameterError, match="Distribution"):
         Chain.from_matrix(rows, [0.5, 0.5])
+
+
+@pytest.mark.parametrize("size", [10**4, 10**8, 10**9, 2**63, 10**30])
+def test_rewards_far_apart_give_the_formula_or_are_refused(size):
+    z = sympy.Symbol("z")
+    chain = Chain(0, {0: {0: "1/3", 1: "1/3", 2: "1/3"}, 1: {0: "1/2", 2: "1/2"}}.get)
+    if size > 10**4:
+        with pytest.raises(TooLargeError, match="high powers"):
+            chain.total_pgf([size, 1].__getitem__, z)
+    else:
+        x = Rational(1, 2)
+        paid = x ** (size + 1) + 2 * x**size
+        assert chain.total_pgf([size, 1].__getitem__, z).subs(z, x) == paid / (6 - paid)

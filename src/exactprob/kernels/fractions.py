@@ -5,14 +5,17 @@ there, before multiplying, on polynomials that are shorter than the result.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
 from exactprob import limits
+from exactprob.limits.units import STEP
 
 _UNCHECKED_PAIRS = 10_000
+_UNCHECKED_DEGREE = 100_000
+_BYTES_PER_POWER = 40
 _BYTES_PER_TERM = 500  # With the copies that a gcd makes.
 
 
@@ -64,6 +67,28 @@ def _times(first: fmpz_mpoly, second: fmpz_mpoly) -> fmpz_mpoly:
     return first * second
 
 
+def _gcd(first: fmpz_mpoly, second: fmpz_mpoly) -> fmpz_mpoly:
+    """Take the gcd, if there is room: FLINT writes out each power between those that occur."""
+    if len(first) > 1 and len(second) > 1:
+        degree = max(first.total_degree(), second.total_degree())
+        if degree > _UNCHECKED_DEGREE:
+            powers = limits.capped(max(map(_written_powers, _columns(first), _columns(second))))
+            cost = limits.Cost(powers * STEP, powers * _BYTES_PER_POWER)
+            limits.require(cost, "cancelling such high powers")
+    return first.gcd(second)
+
+
+def _columns(polynomial: fmpz_mpoly) -> Iterator[list[int]]:
+    """Yield each variable's powers, less the lowest."""
+    for column in zip(*polynomial.monoms(), strict=True):
+        lowest = min(column)
+        yield [int(power - lowest) for power in column]
+
+
+def _written_powers(first: list[int], second: list[int]) -> int:
+    return max(*first, *second) // (math.gcd(*first, *second) or 1)
+
+
 class RationalFunction:
     """A quotient of coprime polynomials, whose denominator has a positive leading coefficient."""
 
@@ -75,7 +100,7 @@ class RationalFunction:
 
     @classmethod
     def reduced(cls, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -> "RationalFunction":
-        common = numerator.gcd(denominator)
+        common = _gcd(numerator, denominator)
         if denominator.leading_coefficient() < 0:
             common = -common
         return cls(numerator / common, denominator / common)
@@ -109,16 +134,16 @@ class RationalFunction:
         if self.denominator.is_one() and other.denominator.is_one():
             return RationalFunction(self.numerator + other.numerator, self.denominator)
         # Only a factor that the denominators share can cancel.
-        shared = self.denominator.gcd(other.denominator)
+        shared = _gcd(self.denominator, other.denominator)
         mine, theirs = self.denominator / shared, other.denominator / shared
         total = _times(self.numerator, theirs) + _times(other.numerator, mine)
-        common = total.gcd(shared)
+        common = _gcd(total, shared)
         return RationalFunction(total / common, _times(mine, other.denominator / common))
 
     def __mul__(self, factor: Any) -> "RationalFunction":
         other = self._lifted(factor)
-        first = self.numerator.gcd(other.denominator)
-        second = other.numerator.gcd(self.denominator)
+        first = _gcd(self.numerator, other.denominator)
+        second = _gcd(other.numerator, self.denominator)
         return RationalFunction(
             _times(self.numerator / first, other.numerator / second),
             _times(self.denominator / second, other.denominator / first),
