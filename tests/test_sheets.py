@@ -1,8 +1,10 @@
 """What a worksheet must not lose."""
 
+import re
+
 from test_latex import compiled, needs_tex
 
-from exactprob import Chain, Distribution, Fermat, Worksheet, latex
+from exactprob import Chain, Distribution, Fermat, Game, Worksheet, latex
 
 
 def ruin(low):
@@ -42,3 +44,33 @@ def test_many_bare_headings_break_across_pages(tmp_path):
     assert "(4 pages" in compiled(
         latex(Worksheet(items, solutions=False), standalone=True), tmp_path
     )
+
+
+def test_own_words_keep_their_paragraphs_and_ranges():
+    tex = latex(Worksheet({"Q": "Roll 1-6\nonce.\n\nRules:\n1. Stop.\n2. Pay."}))
+    assert "Roll 1-6 once.\n\nRules:\n\n1. Stop.\n\n2. Pay." in tex
+
+
+def test_a_long_chains_statement_tells_of_a_trap():
+    def step(k):
+        return None if k == 20 else {k + 1: "1/2", k - 1: "1/2"} if k > 0 else {-1 - k: 1}
+
+    assert "from 0 it never ends. It ends if it comes to 20." in (
+        Chain(5, step).problem(bool).statement()
+    )
+
+
+def test_long_states_that_begin_alike_read_differently():
+    start = (0,) * 30
+    moves = {start: {(*start, 1): "1/2", (*start, 2): "1/2"}}
+    statement = Chain(start, moves.get).problem(bool).statement()
+    assert len(set(re.findall(r"#\d+", statement))) == 3
+
+
+def test_a_games_table_marks_the_opponent_and_counts_hidden_ties():
+    def choices(state):
+        return {k: {state + 1: 1} for k in range(10)} if state < 2 else None
+
+    tex = latex(Game(0, choices, bool, minimize=lambda state: state == 1))
+    assert (tex.count("1 (opponent)"), tex.count("0 (opponent)"), tex.count("4 best")) == (1, 0, 2)
+    assert "choices" not in latex(Game(2, choices, bool))

@@ -113,7 +113,7 @@ def expected_total(reach: Reach, rewards: Mapping[int, Exact]) -> sympy.Expr:
         raise ParameterError(
             f"the total has no value: the game cannot end from the state {reach.a_trap()}, and "
             "the rewards that go on for ever are not known to have one sign on average; end it "
-            "there, or make any symbols in them positive=True"
+            "there, or settle the sign with numbers or with symbols that are positive=True"
         )
     if signs:
         return sympy.oo * signs.pop()

@@ -52,24 +52,29 @@ def statement(course: Course, predicate: Callable[[Any], object]) -> str:
         )
         for state, moves in (moving if is_all else moving[:2])
     ]
-    ends, wins = _named_ends(course, predicate)
-    if not is_all:
-        sentences.append(words("It goes on by such rules until it comes to {ends}. ", ends=ends))
-    return Words(*sentences, words("What is the chance that it ends in {wins}?", wins=wins))
-
-
-def _named_ends(course: Course, predicate: Callable[[Any], object]) -> tuple[str, str]:
-    """Return all the ends and the winning ones, by name if the chain is small enough to search."""
-    ends = []
-    few = limits.current()._replace(states=_MOST_STATES_SEARCHED)
-    with suppress(TooLargeError):
-        reach = limits.using(few, lambda: course.reach)
-        if len(reach.members) <= _MOST_STATES_SEARCHED:
-            ends = in_order(reach.graph.states[number] for number in reach.ends)
+    reach = _if_small(course)
+    ends = in_order(reach.graph.states[number] for number in reach.ends) if reach else []
     every, wins = (
         series(map(name_of, x), "or", _MOST_ENDS) for x in (ends, filter(predicate, ends))
     )
-    return every or "an end", wins or "a winning state"
+    if reach and reach.traps and not is_all:
+        trap = name_of(reach.graph.states[min(reach.trapped)])
+        sentences.append(words("It has more such rules; from {trap} it never ends. ", trap=trap))
+        sentences += [words("It ends if it comes to {ends}. ", ends=every)] if ends else []
+    elif ends and not is_all:
+        sentences.append(words("It goes on by such rules until it comes to {ends}. ", ends=every))
+    elif not is_all:
+        sentences.append(Words("It goes on by such rules. "))
+    wins = wins or Words("a winning state")
+    return Words(*sentences, words("What is the chance that it ends in {wins}?", wins=wins))
+
+
+def _if_small(course: Course) -> Reach | None:
+    few = limits.current()._replace(states=_MOST_STATES_SEARCHED)
+    with suppress(TooLargeError):
+        reach = limits.using(few, lambda: course.reach)
+        return reach if len(reach.members) <= _MOST_STATES_SEARCHED else None
+    return None
 
 
 def steps(

@@ -1,5 +1,6 @@
 """A chain's start and first moves, in words and as a table."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -19,12 +20,15 @@ Chances: TypeAlias = dict[Any, sympy.Expr]
 
 SHOWN_STATES = 6
 SHOWN_MOVES = 6
-_LONGEST_NAME = 40
+_LONGEST_NAME = 48  # A board of 4 by 4.
 
 
 def name_of(state: Any) -> str:
     name = label(state) or repr(state)
-    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..."
+    if len(name) <= _LONGEST_NAME:
+        return name
+    mark = zlib.crc32(ascii(name).encode()) % 10**6  # States that begin alike must not read alike.
+    return f"{name[: _LONGEST_NAME - 11]}... #{mark:06}"
 
 
 def call(course: Course) -> str:

@@ -33,15 +33,13 @@ def parts(play: Play) -> Iterator[object]:
         is_solved = play.reachable_value() is not None
         lines = play.lines("V", showing.SHOWN_MOVES) if is_solved else _decimal_lines(play)
     except ParameterError as error:
-        yield f"It has no value: {error}."
+        yield f"It cannot be solved: {error}."
         return
     yield Lines(lambda terms: lines)
-    yield "Its first choices:"
-    yield (
-        Table(["state", "action", "total", ""], list(_solved_rows(play)))
-        if is_solved
-        else _first_table(play)
-    )
+    if not is_solved:
+        yield from ("Its first choices:", _first_table(play))
+    elif rows := list(_solved_rows(play)):
+        yield from ("Its first choices:", Table(["state", "action", "total", ""], rows))
 
 
 def _decimal_lines(play: Play) -> list[str]:
@@ -55,6 +53,8 @@ def _solved_rows(play: Play) -> Iterator[list[Cell]]:
     choosing = (number for number, names in enumerate(actions) if len(names) > 1)
     for number in islice(choosing, showing.SHOWN_STATES - 2):
         best, totals, name = play.best(number), play.totals(number), showing.name_of(states[number])
+        if arena.signs[number] < 0 and callable(play.choices.minimize):
+            name += " (opponent)"
         others = sorted(
             set(range(len(totals))) - set(best), key=lambda i: -arena.signs[number] * totals[i]
         )
@@ -67,7 +67,13 @@ def _solved_rows(play: Play) -> Iterator[list[Cell]]:
             ]
             name = ""
         if len(totals) > showing.SHOWN_MOVES:
-            yield ["", f"({len(totals) - showing.SHOWN_MOVES:,} more)", "", ""]
+            tied = len(best) - showing.SHOWN_MOVES
+            yield [
+                "",
+                f"({len(totals) - showing.SHOWN_MOVES:,} more)",
+                "",
+                f"{tied:,} best" if tied > 0 else "",
+            ]
 
 
 def _first_table(play: Play) -> Table:

@@ -109,6 +109,6 @@ def _cells(best: dict[Any, tuple[Any, ...]], ax: Axes | None) -> Axes:
     cells.set(edgecolor="white" if max(map(len, columns)) < 60 else "face", linewidth=0.4)
     ax.add_collection(cells)
     ax.autoscale_view()
-    if all(type(x) is type(y) is int for x, y in best):
+    if all(isinstance(x, int) and isinstance(y, int) for x, y in best):
         style.whole_ticks(ax.xaxis, ax.yaxis)
     return ax

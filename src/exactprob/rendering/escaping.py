@@ -45,6 +45,7 @@ _ACCENTED = frozenset(
     "ĀāĂăĆćČčĎĒēĖėĚěĞğĪīŁłŃńŇňŌōŐőŒœŘřŚśŞşŠšŤŪūŮůŰűŹźŻżŽž§£¿¡"
     "\N{EN DASH}\N{EM DASH}\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”"
 )
+_HYPHEN = re.compile(r"(?<=[^\W_])-(?=[^\W\d_])|(?<=\d)-(?=\d)")
 GREEK = frozenset(
     {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"}
     | {"lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi"}
@@ -78,7 +79,7 @@ def text_in_math(text: str) -> str:
 def _runs(text: str) -> Iterator[tuple[bool, str]]:
     """Yield the stretches that stay text and those that do not. A hyphen does, a minus does not."""
     text = unicodedata.normalize("NFC", text)
-    hyphens = {match.start() for match in re.finditer(r"(?<=[^\W_])-(?=[^\W\d_])", text)}
+    hyphens = {match.start() for match in _HYPHEN.finditer(text)}
     for plain, places in groupby(range(len(text)), lambda i: i in hyphens or _stays_text(text[i])):
         yield plain, "".join(text[i] for i in places)
 

@@ -1,5 +1,6 @@
 """Several results under headings, as one handout."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count, product
@@ -23,6 +24,8 @@ from exactprob.rendering.words import Words, sentence_lines, sentence_tex
 
 _HEADING_ROOM = SCREEN / 1.4  # Larger and bolder letters are wider.
 _TITLE_ROOM = SCREEN / 1.7
+# An empty line, or the start of a list's item.
+_PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*]|\d+[.)]) )")
 
 
 class Worksheet(Passage):
@@ -137,7 +140,7 @@ class _Paragraph(Passage):
         return self
 
     def _parts(self) -> list[object]:
-        return [self.text]
+        return [" ".join(part.split()) for part in _PARAGRAPH_END.split(self.text.strip())]
 
 
 @dataclass(frozen=True)
