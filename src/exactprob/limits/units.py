@@ -1,6 +1,6 @@
 """The units in which jobs are estimated.
 
-A time is in seconds on one core of an AMD EPYC, with Python 3.11 and python-flint 0.9, as the best
+A time is in seconds on one core of a server, with Python 3.11 and python-flint 0.9, as the best
 of many runs of the operation named. ``python -m benchmarks units`` measures each again. An estimate
 counts these units, with factors that were fitted to its kernel's own times, and stands beside that
 kernel. It may be off a few times either way, but it is the same on every machine.
