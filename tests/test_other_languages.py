@@ -16,6 +16,8 @@ import pandas
 import pytest
 import scipy.stats
 
+from exactprob import ParameterError
+from exactprob.verification.files.workbooks import read_workbook
 from exactprob.verification.laws.interfaces import LAW_INTERFACES
 
 HEADER = ["k", "n", "p", "result"]
@@ -209,3 +211,11 @@ def test_the_help_is_short_and_loads_no_sympy(cli):
     line = [sys.executable, "-X", "importtime", "-m", "exactprob", "table", "beta.sf", "--help"]
     shown = subprocess.run(line, capture_output=True, text=True, check=True)
     assert ("--x VALUES" in shown.stdout, "sympy" in shown.stderr) == (True, False)
+
+
+def test_progress_shows_before_a_workbook_gives_its_first_row(path, capsys, monkeypatch):
+    monkeypatch.setattr("exactprob.limits.progress._QUIET_SECONDS", -1)
+    openpyxl.Workbook().save(path)
+    with pytest.raises(ParameterError, match="no row is a header"):
+        read_workbook(path.read_bytes(), None, None)
+    assert "reading" in capsys.readouterr().err

@@ -64,14 +64,27 @@ def _fitted(width: int, row: Row) -> Row:
     return Row(row.place, tuple(islice(chain(row.cells, [""] * width), width)))
 
 
+class _Watched(io.BytesIO):
+    """Shows progress while openpyxl opens a workbook, which may take a pass over all of it."""
+
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        super().__init__(data)
+        self._progress = progress
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress.advance(0)
+        return super().read(size)
+
+
 class _Workbook:
     """openpyxl gives formulas or their stored values, so a sheet with formulas is read twice."""
 
     def __init__(self, data: bytes, progress: Progress) -> None:
         from openpyxl import load_workbook  # It takes a while, and most files are text.
 
-        self._formulas = load_workbook(io.BytesIO(data), read_only=True)
-        self._load_values = partial(load_workbook, io.BytesIO(data), read_only=True, data_only=True)
+        load = partial(load_workbook, read_only=True)
+        self._formulas = load(_Watched(data, progress))
+        self._load_values = partial(load, _Watched(data, progress), data_only=True)
         self._progress = progress
         self.names = [sheet.title for sheet in self._formulas.worksheets]
         self.stored_zeros = self.stored_others = 0
