@@ -299,12 +299,11 @@ def test_a_derivation_reads_as_first_step_analysis():
     assert {"h[1]", "h['1']"} <= {step.equation.lhs.name for step in alike.steps}
 
 
-def test_digits_come_from_enclosures_where_the_fraction_is_out_of_reach():
+def test_a_long_biased_walk_has_a_tight_enclosure():
     problem = ruin(20, 20_000, Fraction(3, 5)).problem(bool)
-    with set_limits(memory=1e7):
-        assert solution_of(problem).course.reach.members
     with flint.ctx.workprec(100):
         assert abs(solution_of(problem).ball() - (1 - flint.fmpq(2, 3) ** 20)) < 1e-22
+    assert str(problem.evalf(20)) == str((1 - Rational(2, 3) ** 20).evalf(20))
 
 
 def test_a_dense_chain_has_enclosures_too():

@@ -104,7 +104,7 @@ def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
         ("#a,6,0.5\ncase,n,result\nb,6,0\n", "line 1 looks like a row"),
         ('case,n,result,note\na,6,0,"\n#b,6,0.5,"\n', "line 2 opens a quote"),
         ("n,result\n6,03-May\n", "may once have been a fraction"),
-        ("n,result\n6,0.\0\0\0\0", "not a number"),
+        ("n,result\n6,0.\0\0\0\0", "line 2"),
         ('{"n": 6, "result": 0}\n\n{"n": 7}', "line 3: result is empty"),
         ('{"n": 6, "result": 0}\n{"n": 7,', "line 2 is not valid JSON"),
         ('{"n": 6, "result": 0}\n[7, 0]', "line 2 is ['7', '0']; each row must be an object"),

@@ -106,14 +106,14 @@ def test_one_line_passes_right_code_and_arrays_give_the_same_report():
             )
 
     verify(mass, stats.poisson.pmf, ulps=1).assert_passed()
-    for name in ("geom.cdf", "poisson_binom.mean", "binom.isf"):
+    for name in ("geom.cdf", "poisson_binom.mean", "geom.isf"):
         law, function = name.split(".")
         pair = getattr(getattr(scipy.stats, law), function), BY_COMMAND[name].load()
         report = verify(*pair, vectorized=True)
         assert report.to_json() == verify(*pair).to_json()
     assert str(pickle.loads(pickle.dumps(report))) == str(report)
-    assert "scipy.stats.binom.isf against exactprob.stats.binom.isf" in str(report)
-    assert "verify(scipy.stats.binom.isf, stats.binom.isf, [(" in str(report)
+    assert "scipy.stats.geom.isf against exactprob.stats.geom.isf" in str(report)
+    assert "verify(scipy.stats.geom.isf, stats.geom.isf, [(" in str(report)
 
 
 def test_a_list_of_chances_is_shrunk():
