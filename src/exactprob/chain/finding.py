@@ -153,7 +153,10 @@ class Finder:
                 self._rows[key] = tuple(fmpq(weight, whole) for weight in weights)
             return states, self._rows[key]
         pairs = list(pairs_of(returned, "the result"))
-        return self._read([state for state, _ in pairs], tuple([chance for _, chance in pairs]))
+        others, given = [state for state, _ in pairs], tuple([chance for _, chance in pairs])
+        if len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
+            return others, sound
+        return self._read(others, given)
 
     def _read(
         self, states: Iterable[Any], given: tuple[Any, ...]
