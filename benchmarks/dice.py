@@ -11,7 +11,7 @@ import sympy
 
 from benchmarks.timing import best, is_installed, ratio, require_equal, shown
 from exactprob import Distribution
-from exactprob.numbers.outcomes import as_number
+from exactprob.arith.outcomes import as_number
 from exactprob.symbolic.fields import raised, times, total
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from openpyxl import Workbook
 
 from benchmarks.timing import best, ratio, require_equal, shown
-from exactprob.verification.running.isolation import IsolatedSolver
+from exactprob.verification.isolation import IsolatedSolver
 
 _NAMES = ("a", "b", "target", "p", "result")
 

@@ -8,10 +8,9 @@ import sympy
 from flint import fmpq, fmpz
 
 from benchmarks.timing import best
-from exactprob import Fermat
-from exactprob.limits import units
-from exactprob.numbers.evaluation import exact_value
-from exactprob.numbers.writing import from_fmpq
+from exactprob import Fermat, limits
+from exactprob.arith.evaluate import exact_value
+from exactprob.symbolic.formula import from_fmpq
 
 _LONG_BITS = 10**6
 _TERMS = 200
@@ -33,6 +32,6 @@ def against_the_clock() -> Iterator[list[str]]:
         "TERM": best(lambda: [j * p**j * (1 - p) ** j for j in range(_TERMS)])[0] / _TERMS,
         "multiplication": best(lambda: long * (long + 1))[0],
     }.items():
-        unit = getattr(units, name)
+        unit = getattr(limits, name)
         assumed = unit(_LONG_BITS) if callable(unit) else unit
         yield [f"`{name}`", f"{assumed:.2g}", f"{measured / assumed:.1f}"]

@@ -21,7 +21,8 @@ import scipy.stats
 from second_opinion import mp, value
 
 from exactprob import Check, verify
-from exactprob.verification.laws.interfaces import LAW_INTERFACES, QUANTILES, LawInterface
+from exactprob.verification.judge import QUANTILES
+from exactprob.verification.laws import LAW_INTERFACES, LawInterface
 
 PAGE = Path(__file__).parents[1] / "docs" / "scipy-audit.md"
 
@@ -128,7 +129,7 @@ def table(interfaces: list[LawInterface], doubts: list[str]) -> Iterator[str]:
 
 
 def main(wanted: list[str]) -> None:
-    chosen = [x for x in LAW_INTERFACES if not wanted or {x.law, x.command} & set(wanted)]
+    chosen = [x for x in LAW_INTERFACES.values() if not wanted or {x.law, x.command} & set(wanted)]
     if not chosen:
         sys.exit("name a law or one of its functions, such as binom or poisson.sf")
     system = f"{platform.system()} {platform.machine()}"

@@ -16,6 +16,7 @@ def is_rich(coins):
 def bets(state):
     if state == "ask":
         return {"safe": {1: 1}, "bold": {0: "1/2", 3: "1/2"}, "wait": {"ask": 1}}
+    return None
 
 
 def prize(end):
@@ -35,7 +36,7 @@ def geom_cdf(k, p):
 
 
 def fair_die(sides):
-    return {face: 1 / 6 for face in range(1, sides + 1)}
+    return dict.fromkeys(range(1, sides + 1), 1 / 6)
 
 
 def exact_die(sides):

@@ -16,10 +16,10 @@ from exactprob import (
     ParameterError,
     TooLargeError,
     limits,
+    progress,
     set_limits,
 )
-from exactprob.limits import progress
-from exactprob.limits.machine import machine_memory
+from exactprob.limits import machine_memory
 
 
 @pytest.mark.parametrize("size", [10**10, 10**400], ids=["1e10", "1e400"])

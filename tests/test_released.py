@@ -1,4 +1,4 @@
-"""What users wrote against a release, or stored with it, still works."""
+"""Each release's public names hold, and what users stored with 0.1.0 still opens."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ import pytest
 import stored_games
 import sympy
 from sympy import Rational
-from test_public_api import public_api
+from test_public_api import public_api, shown
 
 import exactprob
 from exactprob import Distribution, Fermat, latex, plot, verify
@@ -134,8 +134,9 @@ def is_kept(old, new):
     return old == new
 
 
-def test_each_released_name_signature_and_flag_holds():
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_each_released_name_signature_and_flag_holds(release):
     today = public_api()
-    released = (FOLDER / "public_api.txt").read_text().splitlines()
-    assert [old for old in released if not any(is_kept(old, new) for new in today)] == []
+    released = (FOLDER.with_name(release) / "public_api.txt").read_text().splitlines()
+    assert [old for old in shown(released) if not any(is_kept(old, new) for new in today)] == []
     assert not is_kept("exactprob.f(a)", "exactprob.f(a, b)")

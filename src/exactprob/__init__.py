@@ -7,12 +7,12 @@
 
 import lazy_loader
 
-from exactprob import pickles
+from exactprob.migration import keep_old_addresses
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The names of __init__.pyi load on first use, so that `exactprob --help` does not wait for SymPy.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 __all__ = [name for name in _names if name not in ("plot", "stats")]  # Those are modules.
 
-pickles.keep_old_addresses()
+keep_old_addresses()

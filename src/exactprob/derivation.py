@@ -1,7 +1,6 @@
 """The steps from a model to its answer."""
 
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from itertools import groupby
 from textwrap import fill
@@ -9,20 +8,20 @@ from typing import Any
 
 import sympy
 
-from exactprob.numbers.rounding import Digits
-from exactprob.rendering.document import Passage
-from exactprob.rendering.equations import Display
-from exactprob.rendering.lines import Decimal, decimal_of
-from exactprob.rendering.text import text
-from exactprob.rendering.words import Words
+from exactprob.arith.rounding import Digits
+from exactprob.display.document import Display, Shown
+from exactprob.display.linebreak import Decimal, decimal_of
+from exactprob.display.text import text
+from exactprob.display.words import Words
+from exactprob.pickles import public
 
 MOST_WRITTEN_TERMS = 7  # A sum of no more terms than this is written out.
-
 _TEXT_WIDTH = 88
 
 
+@public
 @dataclass(frozen=True, repr=False)
-class Step(Passage):
+class Step(Shown):
     """An equation, and the reason for it in a sentence or two.
 
     The reason is a string. In the package's own steps ``latex`` and Jupyter typeset its
@@ -38,12 +37,12 @@ class Step(Passage):
     def __repr__(self) -> str:
         return f"Step({text(self.equation)}, {self.reason!r})"
 
-    def _parts(self) -> list[object]:
+    def _parts(self, on_screen: bool) -> list[object]:
         return [self.reason, Display((self.equation,))]
 
 
 class Remark(Step):
-    """A step that a Solution wants shown after the answer."""
+    """A step that a problem wants shown after the answer."""
 
 
 def step(left: Any, right: Any, reason: str) -> Step:
@@ -56,8 +55,9 @@ def remark(left: Any, right: Any, reason: str) -> Step:
     return Remark(sympy.Eq(left, right, evaluate=False), reason)
 
 
+@public
 @dataclass(frozen=True, repr=False)
-class Derivation(Passage):
+class Derivation(Shown):
     """The :class:`Step` objects that lead to a problem's answer, in ``steps``.
 
     The last is ``P = answer``. A problem's derivation also has the question in ``statement``,
@@ -72,20 +72,12 @@ class Derivation(Passage):
     """
 
     steps: tuple[Step, ...]
-    # The pickles of 0.1.0 have none of these, and so get the defaults.
     statement: str = field(default="", init=False, compare=False)
     remarks: tuple[Step, ...] = field(default=(), init=False, compare=False)
     _decimal: Decimal | None = field(default=None, init=False, compare=False)
 
     def _question(self) -> str | None:
         return self.statement or None
-
-    def _answer(self) -> "Derivation | None":
-        if not self.statement:
-            return None
-        rest = copy(self)
-        vars(rest)["statement"] = ""
-        return rest
 
     def _passages(self, numbering: str) -> Iterator[tuple[str, str, Display]]:
         """Yield each reason with its number, if it is on the main line, and its equations."""
@@ -107,7 +99,7 @@ class Derivation(Passage):
             lines += [f"       {line}" for line in display.plain_lines()]
         return "\n".join(lines)
 
-    def _parts(self) -> Iterator[object]:
+    def _parts(self, on_screen: bool) -> Iterator[object]:
         if self.statement:
             yield self.statement
         for opening, reason, display in self._passages("Step {}. "):

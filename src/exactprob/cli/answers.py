@@ -3,27 +3,27 @@
 import json
 import math
 from contextlib import suppress
+from functools import partial
 from textwrap import fill
 from typing import Any
 
 import sympy
 
 from exactprob import limits
+from exactprob.arith.parse import require_numbers, symbols_in
+from exactprob.arith.rounding import Digits
 from exactprob.derivation import Step
-from exactprob.distribution import Distribution, table_of
+from exactprob.display.document import Math, Shown, latex
+from exactprob.display.linebreak import answer_lines
+from exactprob.display.tables import Table
+from exactprob.display.text import as_data, decimal, text
+from exactprob.distribution.distribution import Distribution
 from exactprob.errors import TooLargeError
-from exactprob.numbers.interface import Interface
-from exactprob.numbers.rounding import Digits
-from exactprob.problem import Problem, solution_of
-from exactprob.problems.fermat.model import Fermat
-from exactprob.problems.lonely_cards.model import LonelyCards
-from exactprob.problems.new21.model import New21
-from exactprob.quantity import require_numbers
-from exactprob.rendering.data import as_data
-from exactprob.rendering.document import Lines, document, latex, latex_block
-from exactprob.rendering.lines import answer_lines
-from exactprob.rendering.text import decimal, text
-from exactprob.rendering.words import sentence_lines
+from exactprob.problem import Problem
+from exactprob.problems.catalog import Interface
+from exactprob.problems.fermat import Fermat
+from exactprob.problems.lonely_cards import LonelyCards
+from exactprob.problems.new21 import New21
 
 FORMAT_VERSION = 1
 
@@ -35,14 +35,13 @@ _FRACTION_SECONDS_BESIDE_DIGITS = 3.0
 class Answer:
     def __init__(self, interface: Interface, problem: Problem, options: dict[str, Any]) -> None:
         self.interface, self.problem, self.options = interface, problem, options
-        self.solution = solution_of(problem)
         self.digits: int | None = options["digits"]
         self.extras: dict[str, Any] = {}
         self._value: sympy.Expr | None = None
         if options["formula"] is not None:
             self.extras["formula"] = problem.formula(options["formula"] or None)
         if options["derivation"]:
-            self.extras["derivation"] = self.solution.derivation(self._derived_value())
+            self.extras["derivation"] = self.problem._derivation(self._derived_value())
         if options["distribution"]:
             self.extras["distribution"] = getattr(
                 problem, options["distribution"].replace("-", "_")
@@ -52,13 +51,13 @@ class Answer:
         return {"text": self._text, "json": self._json, "latex": self._latex}[output_format]()
 
     def draw(self, plot: Any, ax: Any) -> None:
-        require_numbers("--plot", self.solution.expressions())
+        require_numbers("--plot", self.problem._parameters())
         name = (self.options["distribution"] or self.interface.distributions[0]).replace("-", "_")
         plot.curves.endings(self.problem, name, ax, self.extras.get("distribution"))
 
     def _derived_value(self) -> sympy.Expr | None:
         """Return the value on which the derivation ends, and keep it for the answer."""
-        if self.solution.has_numeric_sizes():
+        if self.problem._has_numeric_sizes():
             with suppress(TooLargeError):
                 self._value = self.problem.probability(method=self.options["method"])
         return self._value
@@ -81,15 +80,15 @@ class Answer:
             raise
 
     def _decimal(self) -> Digits | None:
-        if not self.digits and not self.solution.is_numeric():
+        if not self.digits and symbols_in(self.problem._parameters()):
             return None
-        return self.solution.digits(self.digits or _DEFAULT_DIGITS, self._value)
+        return self.problem._digits(self.digits or _DEFAULT_DIGITS, self._value)
 
     def _shows_value(self) -> bool:
         return bool(self.digits or self.options["method"] or not self.extras)
 
-    def _table(self, distribution: Distribution) -> Any:
-        return table_of(distribution, digits=self.digits or _TABLE_DIGITS)
+    def _table(self, distribution: Distribution) -> Table:
+        return distribution.table(self.digits or _TABLE_DIGITS)
 
     def _text(self) -> str:
         parts = []
@@ -143,13 +142,22 @@ class Answer:
         ]
         if self._shows_value():
             exact, digits = self._exact(is_abbreviated=True), self._decimal()
-            name = self.solution.names().symbol("P")
-            heading = [] if self.options["derivation"] else sentence_lines(self.problem.statement())
-            parts.append(Lines(lambda terms: heading + answer_lines(name, exact, digits, terms)))
-        if len(parts) == 1 and not self.options["standalone"]:
-            return latex(parts[0])
-        blocks = "\n\n".join(map(latex_block, parts))
-        return document(blocks).rstrip() if self.options["standalone"] else blocks
+            name = self.problem._names().symbol("P")
+            if not self.options["derivation"]:
+                parts.append(self.problem.statement())
+            parts.append(Math(partial(answer_lines, name, exact, digits)))
+        shown = _Parts(
+            parts, is_math_mode=not self.extras or (len(parts) == 1 and "formula" in self.extras)
+        )
+        return latex(shown, standalone=self.options["standalone"]).rstrip()
+
+
+class _Parts(Shown):
+    def __init__(self, parts: list[object], is_math_mode: bool) -> None:
+        self._all, self._is_math_mode = parts, is_math_mode
+
+    def _parts(self, on_screen: bool) -> list[object]:
+        return self._all
 
 
 def _steps_data(steps: tuple[Step, ...]) -> list[dict[str, str]]:
@@ -175,6 +183,6 @@ def demonstration() -> str:
     }
     return "\n\n".join(
         f"{fill(question, 88)}\n"
-        + _value_text(problem, problem.probability(), solution_of(problem).digits(_DEFAULT_DIGITS))
+        + _value_text(problem, problem.probability(), problem._digits(_DEFAULT_DIGITS))
         for problem, question in questions.items()
     )

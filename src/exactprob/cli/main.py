@@ -10,7 +10,7 @@ from exactprob import __version__
 from exactprob.cli.solve import demo, problem_command
 from exactprob.cli.verify import table_command, verify_command
 from exactprob.errors import ExactProbError
-from exactprob.problems import INTERFACES
+from exactprob.problems.catalog import INTERFACES
 
 _USERS_MISTAKE = 2
 _INTERRUPTED = 130

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from exactprob.limits import Limits, set_limits
-from exactprob.numbers.interface import Parameter
+from exactprob.problems.catalog import Parameter
 
 
 def examples(command: str, lines: Iterable[str]) -> str:

@@ -1,57 +1,68 @@
 """The names that ``verify`` and ``table`` take: each problem, and each function of each law."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
 import click
 
 from exactprob.errors import brief
-from exactprob.numbers.interface import Interface
-from exactprob.problems import INTERFACES
-from exactprob.verification.laws.interfaces import LAW_INTERFACES
+from exactprob.problems.catalog import INTERFACES, Interface
 
-_BY_NAME = {interface.command: interface for interface in (*INTERFACES, *LAW_INTERFACES)}
+_PROBLEMS = {interface.command: interface for interface in INTERFACES}
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(dict.fromkeys(names))
+def _references() -> dict[str, Interface]:
+    from exactprob.verification.laws import LAW_INTERFACES  # The laws need SymPy.
+
+    return {**_PROBLEMS, **LAW_INTERFACES}
 
 
 def _functions(law: str) -> str:
-    return _listed(x.function for x in LAW_INTERFACES if x.law == law)
-
-
-_PROBLEMS = _listed(x.command for x in INTERFACES)
-_LAWS = _listed(x.law for x in LAW_INTERFACES)
-
-REFERENCES = f"""REFERENCE is a problem, or a law and one of its functions, such as binom.cdf.
-
-\b
-  problems   {_PROBLEMS}
-  laws       {_LAWS}
-  functions  {_functions("binom")}
-  of beta    {_functions("beta")}"""
+    names = (name.partition(".") for name in _references())
+    return ", ".join(function for owner, dot, function in names if dot and owner == law)
 
 
 def interface_named(name: str, context: click.Context | None = None) -> Interface:
-    if name in _BY_NAME:
-        return _BY_NAME[name]
+    if found := _PROBLEMS.get(name) or _references().get(name):
+        return found
     law = name.partition(".")[0]
     if functions := _functions(law):
         hint = f"Write {law}.FUNCTION, with one of {functions}."
-    elif close := get_close_matches(name, _BY_NAME, 1, cutoff=0.8):
+    elif close := get_close_matches(name, _references(), 1, cutoff=0.8):
         hint = f"Did you mean {close[0]}?"
     else:
-        hint = f"Give one of {_PROBLEMS}, or a function of a law, such as binom.cdf."
+        hint = f"Give one of {', '.join(_PROBLEMS)}, or a function of a law, such as binom.cdf."
     raise click.UsageError(f"{brief(name)} is no problem or function of a law. {hint}", context)
 
 
 def completions(context: click.Context, argument: click.Parameter, start: str) -> list[str]:
-    return [name for name in _BY_NAME if name.startswith(start)]
+    return [name for name in _references() if name.startswith(start)]
 
 
-class CommandsByReference(click.Group):
+class CommandOnReference(click.Command):
+    """A command whose own help says what a reference is."""
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_help_text(ctx, formatter)
+        laws = dict.fromkeys(name.partition(".")[0] for name in _references() if "." in name)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(
+                "REFERENCE is a problem, or a law and one of its functions, such as binom.cdf."
+            )
+            formatter.write_paragraph()
+            formatter.write_dl(
+                [
+                    ("problems", ", ".join(_PROBLEMS)),
+                    ("laws", ", ".join(laws)),
+                    ("functions", _functions("binom")),
+                    ("of beta", _functions("beta")),
+                ]
+            )
+
+
+class CommandsByReference(CommandOnReference, click.Group):
     """A command for every reference. Its help lists the problems alone, to stay short."""
 
     def __init__(self, make: Callable[[Interface], click.Command], **settings: Any) -> None:
@@ -59,6 +70,8 @@ class CommandsByReference(click.Group):
         self._make = make
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if ctx.resilient_parsing and cmd_name not in _BY_NAME:  # The shell is completing a word.
+        if (
+            ctx.resilient_parsing and cmd_name not in _references()
+        ):  # The shell is completing a word.
             return None
         return super().get_command(ctx, cmd_name) or self._make(interface_named(cmd_name, ctx))

@@ -7,7 +7,7 @@ import click
 
 from exactprob.cli import options as shared
 from exactprob.cli.pictures import plot_option, save_plot
-from exactprob.numbers.interface import Interface, Parameter
+from exactprob.problems.catalog import Interface, Parameter
 
 
 def problem_command(interface: Interface) -> click.Command:

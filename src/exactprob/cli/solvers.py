@@ -13,9 +13,27 @@ from types import ModuleType
 from typing import Any
 
 from exactprob.errors import ParameterError
+from exactprob.verification.signatures import signature_of
 
 
-def load_solver(address: str) -> Callable[..., Any]:
+class Solver:
+    """The function at an address, which another process finds there too, and need not copy."""
+
+    def __init__(self, address: str) -> None:
+        # Loading may change the working folder.
+        is_file = not _is_module(address.rpartition(":")[0])
+        self._address = os.path.join(os.getcwd(), address) if is_file else address
+        self.__wrapped__ = _function_at(address)
+        self.__signature__ = signature_of(self.__wrapped__)
+
+    def __call__(self, *inputs: Any, **named: Any) -> Any:
+        return self.__wrapped__(*inputs, **named)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _function_at, (self._address,)
+
+
+def _function_at(address: str) -> Callable[..., Any]:
     source, _, name = address.rpartition(":")
     if not source or not name:
         raise ParameterError(f"--solver takes file.py:name or module:name, not {address!r}")
@@ -45,9 +63,13 @@ def printing_to_stderr() -> Iterator[None]:
         os.close(stdout)
 
 
+def _is_module(source: str) -> bool:
+    return Path(source).suffix != ".py" and len(Path(source).parts) == 1
+
+
 def _load(source: str) -> ModuleType:
     path = Path(source)
-    if path.suffix != ".py" and len(path.parts) == 1:
+    if _is_module(source):
         sys.path.insert(0, "")
         return import_module(source)
     if not path.is_file():

@@ -8,10 +8,15 @@ import click
 from exactprob.cli import options as shared
 from exactprob.cli.files import emit, warn
 from exactprob.cli.pictures import plot_option, save_plot
-from exactprob.cli.references import REFERENCES, CommandsByReference, completions, interface_named
-from exactprob.cli.solvers import load_solver, printing_to_stderr
+from exactprob.cli.references import (
+    CommandOnReference,
+    CommandsByReference,
+    completions,
+    interface_named,
+)
+from exactprob.cli.solvers import Solver, printing_to_stderr
 from exactprob.errors import ExactProbError
-from exactprob.numbers.interface import Interface
+from exactprob.problems.catalog import Interface
 
 _FAILED = 1
 
@@ -29,8 +34,7 @@ def _verify(problem: str, **options: Any) -> int:
     if options["solver"] is not None and options["sheet"] is not None:
         raise click.UsageError("--sheet goes with --results only.")
     output_format = shared.chosen_format(options)
-    from exactprob.rendering.document import latex
-    from exactprob.verification.judging.report import json_pieces
+    from exactprob.display.document import latex
 
     settings = {name: options[name] for name in ("dtype", "log", "ulps", "rel", "abs")}
     with shared.chosen_limits(options):
@@ -41,7 +45,7 @@ def _verify(problem: str, **options: Any) -> int:
     if output_format == "latex":
         emit(latex(report, standalone=options["standalone"]), options["output"])
     else:
-        emit(json_pieces(report) if output_format == "json" else str(report), options["output"])
+        emit(report._json_pieces() if output_format == "json" else str(report), options["output"])
     if options["plot"] is not None:
         save_plot(options["plot"], lambda plot, ax: plot.report(report, ax=ax))
     if not report.complete:
@@ -52,8 +56,8 @@ def _verify(problem: str, **options: Any) -> int:
 def _of_solver(
     address: str, interface: Interface, settings: dict[str, Any], timeout: float | None
 ) -> Any:
-    from exactprob.verification.judging.tolerance import Tolerance
-    from exactprob.verification.verify import verify_as
+    from exactprob.verification.tolerance import Tolerance
+    from exactprob.verification.verify import verified
 
     home, _, path = address.rpartition(":")
     is_module = not home.endswith(".py") and all(map(str.isidentifier, home.split(".")))
@@ -62,17 +66,16 @@ def _of_solver(
     # Always in a process of its own: native code that calls exit(0) would look like a pass.
     seconds = math.inf if timeout is None else timeout
     with printing_to_stderr():
-        solver, tolerance = load_solver(address), Tolerance.read(**settings)
-        return verify_as(
-            name, solver, interface.load(), None, tolerance, seconds, home if is_module else None
-        )
+        solver, tolerance = Solver(address), Tolerance.read(**settings)
+        named = name, home if is_module else None
+        return verified(solver, interface.load(), None, tolerance, seconds, named=named)
 
 
 def _of_results(
     path: str, sheet: str | None, interface: Interface, settings: dict[str, Any]
 ) -> Any:
-    from exactprob.verification.files.results import verify_results
-    from exactprob.verification.judging.tolerance import Tolerance
+    from exactprob.verification.results import verify_results
+    from exactprob.verification.tolerance import Tolerance
 
     tolerance = Tolerance.read(**settings)
     try:
@@ -82,7 +85,7 @@ def _of_results(
         raise type(error)(f"{path}: {error}") from None
 
 
-verify_command = click.Command(
+verify_command = CommandOnReference(
     "verify",
     callback=_verify,
     params=[
@@ -116,7 +119,6 @@ verify_command = click.Command(
         *shared.limit_options(),
     ],
     help="Check a solver, or a file of its results.\n\n"
-    f"{REFERENCES}\n\n"
     "The exit code is 0 for a pass, 1 for a failed solver and 2 for a mistake in the command.",
     epilog=shared.examples(
         "verify",
@@ -133,7 +135,7 @@ verify_command = click.Command(
 def _table_command(interface: Interface) -> click.Command:
     def run(**options: Any) -> None:
         output_format = shared.chosen_format(options)
-        from exactprob.verification.files.vectors import Vectors, read_values
+        from exactprob.verification.vectors import Vectors, read_values
 
         with shared.chosen_limits(options):
             given = (p for p in interface.parameters if options[p.name] is not None)
@@ -166,7 +168,7 @@ table_command = CommandsByReference(
     _table_command,
     name="table",
     subcommand_metavar="REFERENCE [FLAGS]...",
-    help=f"Write test vectors: parameters, exact fraction and nearest double.\n\n{REFERENCES}",
+    help="Write test vectors: parameters, exact fraction and nearest double.",
     epilog=shared.examples(
         "table",
         [

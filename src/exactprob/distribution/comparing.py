@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 
 import sympy
 
+from exactprob.arith.outcomes import as_number, is_number, plain
+from exactprob.arith.parse import read_number, sign_of
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.outcomes import as_number, is_number, plain
-from exactprob.numbers.reading import read_number, sign_of
 
 Relation: TypeAlias = Callable[[Any, Any], Any]
 

@@ -6,18 +6,16 @@ from fractions import Fraction
 import sympy
 from flint import fmpz
 
-from exactprob import limits
-from exactprob.distribution.chances import Chances
+from exactprob.arith.outcomes import as_number, exact
+from exactprob.distribution.weights import Chances
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.outcomes import as_number, exact
-from exactprob.numbers.writing import rational
+from exactprob.limits import capped, gcd, multiplication, require
 from exactprob.symbolic.fields import raised, times, total
-from exactprob.symbolic.guarded import Guarded
+from exactprob.symbolic.formula import Guarded, rational
 
-# Python's integers are the faster up to about this length. SymPy looks for square factors under a
-# root, which is quick up to about the same.
+_SHORT_BITS = 2000  # Python's integers are the faster up to about this length.
+_LONGEST_SIMPLIFIED_BITS = 400  # SymPy tries to factor what stands under a root.
 _MOST_PLAIN_OPERATIONS = 8
-_SHORT_BITS = 2000
 
 
 def moment(chances: Chances, order: int, job: str) -> sympy.Expr:
@@ -43,11 +41,11 @@ def variance(chances: Chances) -> sympy.Expr:
 def _powers(values: list[int], order: int) -> list[int] | list[fmpz]:
     if order == 1:
         return values
-    bits = limits.capped(order) * math.log2(max(max(values), -min(values), 1))
+    bits = capped(order) * math.log2(max(max(values), -min(values), 1))
     if bits <= _SHORT_BITS:
         return [value**order for value in values]
-    seconds = len(values) * limits.multiplication(bits) + limits.gcd(bits)
-    limits.require(limits.Cost(seconds, len(values) * bits / 2), "the power")
+    seconds = len(values) * multiplication(bits) + gcd(bits)
+    require("the power", seconds, len(values) * bits / 2)
     return [fmpz(value) ** order for value in values]
 
 
@@ -64,7 +62,7 @@ def generating_function(chances: Chances, z: sympy.Expr) -> sympy.Expr:
 def square_root(value: sympy.Expr) -> sympy.Expr:
     if value.free_symbols and sympy.count_ops(value) > _MOST_PLAIN_OPERATIONS:
         return sympy.sqrt(Guarded(value))  # The root of a rounding error is large, or imaginary.
-    if not value.is_Rational or max(value.p, value.q).bit_length() <= _SHORT_BITS:
+    if not value.is_Rational or max(value.p, value.q).bit_length() <= _LONGEST_SIMPLIFIED_BITS:
         return sympy.sqrt(value)
     (top, top_rest), (bottom, bottom_rest) = fmpz(value.p).sqrtrem(), fmpz(value.q).sqrtrem()
     if top_rest or bottom_rest:

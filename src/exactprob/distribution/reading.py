@@ -6,10 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactprob.distribution.chances import Chances, gathered, ordered, over_one_denominator, stated
-from exactprob.errors import ParameterError, brief
-from exactprob.kernels.hands import hands
-from exactprob.numbers.outcomes import (
+from exactprob.arith.outcomes import (
     exact,
     for_a_law,
     in_order,
@@ -19,10 +16,12 @@ from exactprob.numbers.outcomes import (
     plain,
     refuse_counted_series,
 )
-from exactprob.numbers.reading import read_count, read_number, sign_of
-from exactprob.rendering.text import text
-from exactprob.symbolic.feasibility import require_feasible
-from exactprob.symbolic.fields import divided, read_settled_chance, total
+from exactprob.arith.parse import read_count, read_number, sign_of
+from exactprob.display.text import text
+from exactprob.distribution.dealing import hands
+from exactprob.distribution.weights import Chances, gathered, ordered, over_one_denominator, stated
+from exactprob.errors import ParameterError, brief
+from exactprob.symbolic.fields import Field, read_settled_chance, require_feasible, total
 
 
 def read_chances(source: Any) -> Chances:
@@ -65,7 +64,13 @@ def read_weights(source: Any) -> Chances:
     pairs = zip(outcomes, weights, strict=True)
     if is_whole:
         return ordered(gathered(pair for pair in pairs if pair[1]), whole)
-    return read_chances([(outcome, divided(weight, whole)) for outcome, weight in pairs])
+    shares = Field((), [whole], positive=weights)
+    return read_chances(
+        [
+            (outcome, shares.expression(shares.element(weight) / shares.element(whole)))
+            for outcome, weight in pairs
+        ]
+    )
 
 
 def _read_weight(given: Any, outcome: Any) -> int | sympy.Expr:

@@ -5,12 +5,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from exactprob import limits
+from exactprob.arith.parse import read_choice, read_count
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.reading import read_choice, read_count
+from exactprob.limits import capped
+from exactprob.pickles import public
 from exactprob.plot import style
-from exactprob.problem import Problem, solution_of
-from exactprob.verification.judging.report import Report, input_names
+from exactprob.problem import Problem
+from exactprob.verification.report import Report
 from exactprob.verification.simulation import clopper_pearson
 
 _CHECKPOINTS = 60
@@ -28,6 +29,7 @@ _MARKS = {
 }
 
 
+@public
 def simulation(
     problem: Problem, trials: int = 10_000, *, seed: int | None = None, ax: Axes | None = None
 ) -> Axes:
@@ -44,14 +46,11 @@ def simulation(
     total, exact = read_count(trials, "trials", 1), float(problem)
     first = max(1, total // 300)
     counts = sorted(
-        {
-            round(first * (limits.capped(total) / first) ** (i / _CHECKPOINTS))
-            for i in range(_CHECKPOINTS)
-        }
+        {round(first * (capped(total) / first) ** (i / _CHECKPOINTS)) for i in range(_CHECKPOINTS)}
         | {total}
     )
-    is_certain = solution_of(problem).real().cheaply() in ((0, 1), (1, 1))
-    wins = solution_of(problem).running_wins(counts, seed)
+    is_certain = problem._real().cheaply() in ((0, 1), (1, 1))
+    wins = problem._running_wins(counts, seed)
     low, high = zip(
         *(clopper_pearson(*pair, 0.05) for pair in zip(wins, counts, strict=True)), strict=True
     )
@@ -76,6 +75,7 @@ def simulation(
     return ax
 
 
+@public
 def report(result: Report, against: int | str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each check's error in ulps against one input, given by its name or its place.
 
@@ -89,7 +89,7 @@ def report(result: Report, against: int | str | None = None, *, ax: Axes | None 
     """
     style.require_kind(result, Report, "the Report from verify")
     place = _input_place(result, against)
-    names = input_names(result)
+    names = result._input_names()
     name = "case" if place is None else names[place] if place < len(names) else f"input {place}"
     ax = style.labelled_axes(ax, name, "error in ulps")
     x = [i if place is None else float(c.inputs[place]) for i, c in enumerate(result.checks)]
@@ -141,7 +141,7 @@ def _input_place(result: Report, against: int | str | None) -> int | None:
     ]
     if against is None:
         return max(numeric, key=lambda place: len(set(columns[place])), default=None)
-    names = input_names(result)
+    names = result._input_names()
     place = (
         names.index(read_choice(against, "against", names))
         if isinstance(against, str) and names

@@ -8,16 +8,17 @@ from typing import Any, TypeAlias
 
 from matplotlib.axes import Axes
 
-from exactprob.distribution import Distribution
+from exactprob.arith.outcomes import listed, require_function
+from exactprob.arith.parse import read_choice, read_number
+from exactprob.display.text import label
+from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.outcomes import listed, require_function
-from exactprob.numbers.reading import read_choice, read_number
+from exactprob.pickles import public
 from exactprob.plot import style
 from exactprob.plot.profiles import Profile, profile_of
-from exactprob.problem import Problem, solution_of
-from exactprob.problems import interface_of
-from exactprob.rendering.text import label
-from exactprob.stats.frozen import Law
+from exactprob.problem import Problem
+from exactprob.problems.catalog import interface_of
+from exactprob.stats.law import Law
 
 _MOST_BARS = 300
 _MOST_SPACED_BARS = 80
@@ -29,6 +30,7 @@ _LONGEST_LEGEND_ROW = 56
 Event: TypeAlias = Callable[[Any], object]
 
 
+@public
 def distribution(
     chances: Distribution | Law, event: Event | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -47,10 +49,10 @@ def distribution(
 
 def endings(problem: Problem, name: str, ax: Axes, chances: Distribution | None = None) -> None:
     """Draw the distribution that the problem's method ``name`` gives, with any wins shaded."""
-    interface, solution = interface_of(type(problem)), solution_of(problem)
+    interface = interface_of(type(problem))
     tells_wins = interface is not None and name == interface.distributions[0]
     profile = profile_of(chances or getattr(problem, name)())
-    _drawn(profile, solution.is_win if tells_wins else None, solution.win_and_loss(), ax)
+    _drawn(profile, problem._is_win if tells_wins else None, problem._legend(), ax)
     ax.set_xlabel(name.replace("_", " "))
 
 
@@ -103,6 +105,7 @@ def _crop(ax: Axes, places: Sequence[float], heights: Sequence[float]) -> None:
         ax.set_xlim(low, high)
 
 
+@public
 def probability(
     problem: Problem, parameter: str, values: Iterable[Any], *, ax: Axes | None = None
 ) -> Axes:

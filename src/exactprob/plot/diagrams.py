@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse, FancyArrowPatch
 
 from exactprob import limits
-from exactprob.chain.model import Chain, course_of
-from exactprob.chain.showing import moves_from, name_of
+from exactprob.display.text import decimal, text
 from exactprob.errors import MissingExtraError, TooLargeError
+from exactprob.markov.chain import Chain
+from exactprob.markov.display import moves_of, name_of
+from exactprob.pickles import public
 from exactprob.plot import style
-from exactprob.rendering.text import decimal, text
 
 _MOST_STATES = 30
 _LONGEST_CHANCE = 12
@@ -23,6 +24,7 @@ _LARGEST_FIGURE = 11.0
 _FONT_POINTS = 10
 
 
+@public
 def chain(chain: Chain, *, ax: Axes | None = None) -> Axes:
     """Draw a chain's states, with an arrow and its chance for each move.
 
@@ -45,7 +47,7 @@ def chain(chain: Chain, *, ax: Axes | None = None) -> Axes:
     unit = min(ax.bbox.width / width, ax.bbox.height / height) / ax.figure.dpi
     look: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
     look["fontsize"] = _FONT_POINTS * min(1, 1.15 * unit / _INCHES)
-    start = course_of(chain).start
+    start = chain._start
     rings = {s: _ring(ax, s, places[s], s in start, not moves[s], look) for s in moves}
     for state, row in moves.items():
         for other, chance in row.items():
@@ -64,12 +66,12 @@ def _moves(chain: Chain) -> dict[Any, dict[Any, Any]]:
     refusal = f"a diagram of more than {_MOST_STATES} states cannot be read; draw a smaller chain"
     try:
         few = limits.current()._replace(states=_MOST_STATES)
-        states, graph = limits.using(few, lambda: (chain.states, course_of(chain).reach.graph))
+        states, model = limits.using(few, lambda: (chain.states, chain._paths.model))
     except TooLargeError:
         raise TooLargeError(refusal) from None
     if len(states) > _MOST_STATES:
         raise TooLargeError(refusal)
-    return {state: moves_from(graph, graph.numbers[state]) for state in states}
+    return {state: moves_of(model, model.numbers[state]) for state in states}
 
 
 def _layout(moves: dict[Any, dict[Any, Any]]) -> dict[Any, complex]:

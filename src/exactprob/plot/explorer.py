@@ -7,17 +7,17 @@ from typing import Any
 
 import sympy
 
+from exactprob.arith.numerals import short_text
+from exactprob.display.document import jupyter_latex
+from exactprob.display.linebreak import decimal_of
+from exactprob.display.tables import html_text
+from exactprob.display.text import text
 from exactprob.errors import ExactProbError, MissingExtraError, ParameterError, brief
-from exactprob.numbers.interface import Interface, Parameter
-from exactprob.numbers.writing import short_text
+from exactprob.pickles import public
 from exactprob.plot import style
 from exactprob.plot.curves import endings
-from exactprob.problem import Problem, solution_of
-from exactprob.problems import INTERFACES, interface_of
-from exactprob.rendering.document import jupyter_latex
-from exactprob.rendering.lines import decimal_of
-from exactprob.rendering.tables import html_text
-from exactprob.rendering.text import text
+from exactprob.problem import Problem
+from exactprob.problems.catalog import INTERFACES, Interface, Parameter, interface_of
 from exactprob.verification.simulation import clopper_pearson
 
 _BATCH = 1000
@@ -27,6 +27,7 @@ _FRACTION = (
 )
 
 
+@public
 def explore(problem_class: type) -> Any:
     """Return a widget with sliders for ``New21``, ``Fermat``, ``LonelyCards`` or ``Walk``.
 
@@ -139,7 +140,7 @@ class _Explorer:
         self._games += _BATCH
         wins, games = self._wins, self._games
         low, high = clopper_pearson(wins, games, 0.05)
-        is_certain = solution_of(self._problem).reachable_value() in (0, 1)
+        is_certain = self._problem._within_reach() in (0, 1)
         exact = style.chance_text(float(self._problem), is_certain=is_certain)
         self._tally.value = (
             f"{wins:,} {'win' if wins == 1 else 'wins'} in {games:,} games: {wins / games:.4f} "
@@ -148,9 +149,8 @@ class _Explorer:
 
 
 def _answer_html(problem: Problem) -> str:
-    solution = solution_of(problem)
-    value = solution.reachable_value()
-    decimal = decimal_of(solution.shown_digits(value))
+    value = problem._within_reach()
+    decimal = decimal_of(problem._shown_digits(value))
     answer = "<i>P</i>"
     if value is not None and value.is_Integer:
         answer, decimal = f"{answer} = {value}", None
@@ -169,7 +169,7 @@ def _formula_outputs(problem: Problem) -> tuple[dict[str, Any], ...]:
     """Return the formula as an output of Jupyter, unless it would only repeat the answer."""
     with suppress(ExactProbError):
         formula = problem.formula()
-        if not formula.is_Rational and not solution_of(problem).evident():
+        if not formula.is_Rational and not problem._evident():
             equation = sympy.Eq(sympy.Symbol("P"), formula, evaluate=False)
             data = {"text/latex": jupyter_latex(equation), "text/plain": text(equation)}
             return ({"output_type": "display_data", "data": data, "metadata": {}},)

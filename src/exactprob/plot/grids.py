@@ -2,22 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import product
-from typing import cast
 
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from exactprob import limits
+from exactprob.arith.parse import Number, read_count, require_numbers
 from exactprob.errors import ParameterError, TooLargeError
-from exactprob.limits.units import NUMBER, STEP
-from exactprob.numbers.reading import Number, read_count
+from exactprob.limits import NUMBER, STEP, capped, require
+from exactprob.pickles import public
 from exactprob.plot import style
-from exactprob.problem import solution_of
-from exactprob.problems.fermat.chances import BetaPrior, read_chances
-from exactprob.problems.fermat.model import Fermat
-from exactprob.problems.rook_problem import RookProblem
-from exactprob.problems.rook_solution import RookSolution
-from exactprob.quantity import require_numbers
+from exactprob.problems.fermat import BetaPrior, Fermat
+from exactprob.problems.permutation import RookProblem
 
 _LARGEST_BOARD = 2000
 _LARGEST_RULED_BOARD = 60
@@ -25,6 +20,7 @@ _LARGEST_WRITTEN_TABLE = 20
 _FONT_POINTS = 7.0
 
 
+@public
 def scores(
     target: int = 10, p: Number | BetaPrior = "1/2", *, draw: Number = 0, ax: Axes | None = None
 ) -> Axes:
@@ -39,11 +35,8 @@ def scores(
     size = read_count(target, "target", 1)
     if isinstance(p, Iterable) and not isinstance(p, str):
         raise ParameterError("p must be one chance or a BetaPrior: a schedule belongs to one score")
-    limits.require(
-        limits.Cost(limits.capped(size) ** 2 * (50 * NUMBER + limits.capped(size) * 10 * STEP)),
-        "the table of scores",
-    )
-    chance = read_chances(p)
+    require("the table of scores", capped(size) ** 2 * (50 * NUMBER + capped(size) * 10 * STEP))
+    chance = p
     table = [[Fermat(a, b, size, chance, draw=draw) for a in range(size)] for b in range(size)]
     values = [list(map(float, row)) for row in table]
     ax = style.labelled_axes(ax, "Fermat's wins", "Pascal's wins", (6.4, 5.4))
@@ -74,6 +67,7 @@ def scores(
     return ax
 
 
+@public
 def board(problem: RookProblem, *, ax: Axes | None = None) -> Axes:
     """Draw the forbidden squares of a ``LonelyCards``, a ``Matching`` or a ``Board``.
 
@@ -85,15 +79,14 @@ def board(problem: RookProblem, *, ax: Axes | None = None) -> Axes:
     'place in the deal'
     """
     style.require_kind(problem, RookProblem, "a LonelyCards, a Matching or a Board")
-    solution = cast(RookSolution, solution_of(problem))
-    require_numbers("a plot", solution.sizes())
-    side, dealt, is_match = solution.side(), solution.dealt(), solution.matcher()
+    require_numbers("a plot", problem._sizes())
+    side, dealt, is_match = problem._side(), problem._dealt(), problem._matcher()
     if side > _LARGEST_BOARD:
         raise TooLargeError(
             f"a board of more than {_LARGEST_BOARD:,} columns is too fine to draw; draw a "
             "smaller one"
         )
-    ax = style.labelled_axes(ax, *solution.axis_names, (4.8, 4.8))
+    ax = style.labelled_axes(ax, *problem._axis_names, (4.8, 4.8))
     if not dealt:
         return ax
     squares = [[is_match(row, column) for column in range(side)] for row in range(dealt)]

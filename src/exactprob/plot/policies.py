@@ -2,19 +2,18 @@
 
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from exactprob.chain.game import Game
-from exactprob.chain.play import Play
-from exactprob.chain.showing import name_of
+from exactprob.arith.outcomes import in_order
 from exactprob.errors import ParameterError
-from exactprob.numbers.outcomes import in_order
+from exactprob.markov.display import name_of
+from exactprob.markov.game import Game
+from exactprob.pickles import public
 from exactprob.plot import style
-from exactprob.quantity import quantity_of
 
 _COLOURS = (
     style.BLUE,
@@ -28,6 +27,7 @@ _COLOURS = (
 _CELL = (-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)
 
 
+@public
 def policy(game: Game, *, ax: Axes | None = None) -> Axes:
     """Draw the best actions over the states with a choice that are numbers, or pairs of them.
 
@@ -41,7 +41,7 @@ def policy(game: Game, *, ax: Axes | None = None) -> Axes:
     ['hit', 'stay']
     """
     style.require_kind(game, Game, "a Game")
-    states, _, actions, _ = cast(Play, quantity_of(game)).found
+    states, actions = game._model.states, game._model.labels
     choosing = [state for state, names in zip(states, actions, strict=True) if len(names) > 1]
     numbers = list(filter(_is_place, choosing))
     pairs = [x for x in choosing if type(x) is tuple and len(x) == 2 and all(map(_is_place, x))]

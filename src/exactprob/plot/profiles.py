@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactprob.distribution import Distribution, chances_of
+from exactprob.arith.evaluate import real_of
+from exactprob.arith.parse import require_numbers
+from exactprob.arith.rounding import round_to_double
+from exactprob.display.text import label
+from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.evaluation import real_of
-from exactprob.numbers.rounding import round_to_double
-from exactprob.quantity import require_numbers
-from exactprob.rendering.text import label
-from exactprob.stats.frozen import ContinuousLaw, DiscreteLaw, Law, model_of
+from exactprob.stats.law import ContinuousLaw, DiscreteLaw, Law
 
 # A law is drawn at up to this many points, and without tails of this chance or past so many
 # standard deviations.
@@ -42,7 +42,7 @@ def profile_of(chances: object) -> Profile:
     if isinstance(chances, Distribution):
         return _of_distribution(chances)
     if isinstance(chances, Law):
-        require_numbers("a plot", model_of(chances).parameters)
+        require_numbers("a plot", chances._values)
     if isinstance(chances, DiscreteLaw):
         return _of_masses(chances)
     if isinstance(chances, ContinuousLaw):
@@ -54,7 +54,7 @@ def profile_of(chances: object) -> Profile:
 
 
 def _of_distribution(distribution: Distribution) -> Profile:
-    chances, outcomes = chances_of(distribution), list(distribution)
+    chances, outcomes = distribution._chances, list(distribution)
     if chances.has_symbols():
         raise ParameterError("a plot needs numbers for its chances; put them in with .subs(...)")
     are_whole = all(type(x) is int and abs(x) < _LARGEST_PLACE for x in outcomes)
@@ -63,7 +63,7 @@ def _of_distribution(distribution: Distribution) -> Profile:
 
 
 def _of_masses(law: DiscreteLaw) -> Profile:
-    low, high = model_of(law).support()
+    low, high = law._support()
     is_whole = bool(high - low < _MOST_POINTS)
     if not is_whole:
         low, high = law.ppf(_TAIL).doit(), law.isf(_TAIL).doit()
@@ -83,7 +83,7 @@ def _of_density(law: ContinuousLaw) -> Profile:
     mean, deviation = (round_to_double(real_of(x)) for x in (law.mean(), law.std()))
     if deviation * _LARGEST_PLACE <= mean * _MOST_POINTS or deviation < 1e-300:
         raise ParameterError(f"{brief(law)} is too narrow for the floats of a plot")
-    first, last = map(float, model_of(law).support())
+    first, last = map(float, law._support())
     low = max(first, mean - _DEVIATIONS * deviation)
     high = min(last, mean + _DEVIATIONS * deviation)
     # The ends themselves are left out, since the density may be infinite there.

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from exactprob.display.linebreak import Decimal
 from exactprob.errors import ParameterError, brief
-from exactprob.rendering.lines import Decimal
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, VERMILION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"

@@ -1,28 +1,42 @@
-"""What every law offers, whether it is frozen or called directly."""
+"""What every law offers, frozen or called directly, and what a new one must supply."""
 
 import inspect
-from collections.abc import Callable
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import update_wrapper
 from types import MethodType
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import sympy
+from flint import arb, fmpq
 from sympy import Expr
 
-from exactprob.rendering.document import Lines, Passage
-from exactprob.rendering.lines import break_lines
-from exactprob.rendering.tex import TexPrinter
-from exactprob.rendering.text import source
-from exactprob.rendering.widths import PAGE
-from exactprob.rendering.words import Words, words
-from exactprob.stats.formulas import FAMILIES
-from exactprob.stats.model import Model
-from exactprob.stats.results import rounding_rightly, square_root
+from exactprob.arith.evaluate import Scope
+from exactprob.arith.parse import Number, read_chance, require_numbers
+from exactprob.arith.real import Ratio, Real, Value, as_fraction, ratio_of, whole
+from exactprob.display.document import Math, Shown
+from exactprob.display.latex import TexPrinter
+from exactprob.display.linebreak import break_lines
+from exactprob.display.text import source
+from exactprob.display.widths import PAGE
+from exactprob.display.words import Words, words
+from exactprob.distribution.distribution import Distribution
+from exactprob.distribution.moments import square_root
+from exactprob.errors import ParameterError, brief
+from exactprob.limits import BIT, TERM, capped, require, require_outcomes
+from exactprob.stats.arguments import Argument, read_point
+from exactprob.stats.binomial_sums import TermRatio
+from exactprob.stats.law_formulas import ONE, UNDECIDED, ZERO, exact_result, formulas_of, value_of
+from exactprob.symbolic.fields import guarded_if_long
+from exactprob.symbolic.formula import rounding_rightly
+from exactprob.symbolic.functions import FiniteSum
 from exactprob.symbolic.names import Names
 
 _ROOM_FOR_NAME = 12
-
+_TERMS_IN_A_MASS = 20
 T = TypeVar("T")
+L = TypeVar("L", bound="Law")
 
 
 class _Twofold:
@@ -51,6 +65,7 @@ def _direct(method: Callable[..., T], law: type) -> Callable[..., T]:
 
     function.__name__, function.__qualname__ = method.__name__, f"{law.__name__}.{method.__name__}"
     function.__module__, function.__doc__ = law.__module__, method.__doc__
+    function.law = law  # type: ignore[attr-defined]
     function.__signature__ = signature  # type: ignore[attr-defined]
     return function
 
@@ -59,17 +74,113 @@ def twofold(method: Callable[..., T]) -> Callable[..., T]:
     return _Twofold(method)  # type: ignore[return-value]
 
 
-class Law(Passage):
-    """A law of one variable X. Each method is also a function of the class: see ``stats``."""
+class Law(Shown, ABC):
+    """A law of one variable X. Each public method is also a function of the class: see ``stats``.
 
-    _kind: ClassVar[type[Model]]
-    _model: Model
+    Its parameters are in ``_values``. They are SymPy expressions or, in the copy that
+    ``_in_numbers`` makes, FLINT's fractions and balls.
+    """
 
-    def _freeze(self, *values: Any) -> None:
-        self._model = self._kind.read(*values)
+    # What a law supplies.
 
-    def _formula(self, function: str, point: Expr) -> Expr:
-        return FAMILIES[self._kind][function](point, *self._model.parameters)
+    _signature: ClassVar[Mapping[str, Argument]]
+    _takes_a_list: ClassVar[bool] = False
+    """Whether its one argument is a list of the values."""
+    _is_discrete: ClassVar[bool]
+    _least: ClassVar[int] = 0
+    """No outcome is lower, whatever the parameters."""
+    _outcome_aliases: ClassVar[tuple[str, ...]] = ()
+    """What spreadsheets call an outcome."""
+
+    def _support(self) -> tuple[Any, Any]:
+        """Return its ends as SciPy has them, even where a chance of 0 or 1 leaves one outcome."""
+        return sympy.S(self._least), sympy.oo
+
+    @abstractmethod
+    def _statement(self) -> str:
+        """Return what the variable X is."""
+
+    @abstractmethod
+    def _mean(self) -> Expr: ...
+
+    @abstractmethod
+    def _variance(self) -> Expr: ...
+
+    @abstractmethod
+    def _mass_formula(self, k: Expr) -> Expr:
+        """Return the formula for the chance of k, or the density, within the support."""
+
+    def _tail_formula(self, k: Expr, *, upper: bool) -> Expr:
+        """Return the formula for the chance of more than k, or else of k or less."""
+        j, (low, high) = Names([k, *self._values]).index("j"), self._support()
+        if upper and high.is_finite is not False:
+            return FiniteSum(self._mass_formula(j), (j, k + 1, high))
+        term = self._mass_formula(j)
+        front, body = term.as_independent(j, as_Add=False) if high is sympy.oo else (1, term)
+        below = front * FiniteSum(body, (j, low if low.is_Integer else 0, k))
+        return 1 - below if upper else below
+
+    def _shown_mass(self, k: Expr) -> Expr:
+        """Return that formula as a textbook prints it, which need not be fit to work with."""
+        return self._mass_formula(k)
+
+    def _shown_tail(self, k: Expr, *, upper: bool) -> Expr:
+        j, (low, high) = Names([k, *self._values]).index("j"), self._support()
+        return FiniteSum(self._shown_mass(j), (j, k + 1, high) if upper else (j, low, k))
+
+    @abstractmethod
+    def _mass(self, x: Value) -> Real:
+        """Return the chance of x, or the density there, for a law in numbers."""
+
+    @abstractmethod
+    def _tail(self, x: Value, *, upper: bool) -> Real:
+        """Return the chance of more than x, or else of x or less, for a law in numbers."""
+
+    @staticmethod
+    @abstractmethod
+    def _cases(generator: random.Random) -> Iterable[tuple[Any, ...]]:
+        """Return parameters on which to verify a solver: doubles, and whole numbers of 64 bits."""
+
+    # What is built on those.
+
+    _formulas: ClassVar[dict[str, Any]]
+    _values: tuple[Any, ...]
+
+    def __init_subclass__(cls) -> None:
+        if "_signature" in vars(cls):
+            cls._formulas = formulas_of(cls)
+
+    def _read(self, *given: Any) -> None:
+        pairs = zip(self._signature.items(), given, strict=True)
+        self._values = tuple(argument.read(value, name) for (name, argument), value in pairs)
+
+    @classmethod
+    def _of(cls: type[L], *values: Any) -> L:
+        """Return the law with these parameters, which are neither read nor checked."""
+        law = cls.__new__(cls)
+        law._values = values
+        return law
+
+    def _arguments(self) -> tuple[Any, ...]:
+        """Return what the constructor takes."""
+        return (self._values,) if self._takes_a_list else self._values
+
+    def _named_arguments(self) -> list[tuple[str, Argument]]:
+        """Return the name and the kind of each of the values."""
+        return [*self._signature.items()] * (len(self._values) if self._takes_a_list else 1)
+
+    def _chances(self) -> list[Expr]:
+        pairs = zip(self._named_arguments(), self._values, strict=True)
+        return [value for (_, argument), value in pairs if argument.is_chance]
+
+    def _in_numbers(self: L, scope: Scope | None = None) -> L:
+        """Return the law in FLINT, at the working precision, with its counts as ints."""
+        numbers = []
+        for (name, argument), given in zip(self._named_arguments(), self._values, strict=True):
+            if argument.is_wrong(value := value_of(given, scope or {})):
+                raise ParameterError(f"{name} must be {argument.wanted}, not {brief(value)}")
+            numbers.append(whole(value) if argument.is_count else value)
+        return self._of(*numbers)
 
     @twofold
     def mean(self) -> Expr:
@@ -79,7 +190,7 @@ class Law(Passage):
         >>> stats.hypergeom.mean(52, 13, 5), stats.geom("p").mean()
         (5/4, 1/p)
         """
-        return rounding_rightly(self._model.mean())
+        return exact_result(self._mean())
 
     @twofold
     def var(self) -> Expr:
@@ -89,7 +200,7 @@ class Law(Passage):
         >>> stats.binom.var("n", "p")
         n*p*(1 - p)
         """
-        return rounding_rightly(self._model.var())
+        return exact_result(self._variance())
 
     @twofold
     def std(self) -> Expr:
@@ -99,45 +210,280 @@ class Law(Passage):
         >>> stats.binom.std(100, "1/2"), stats.poisson.std(2)
         (5, sqrt(2))
         """
-        return rounding_rightly(square_root(self._model.var()))
+        return exact_result(square_root(self._variance()))
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and model_of(other).parameters == self._model.parameters
-
-    def __hash__(self) -> int:
-        return hash((self._kind.name, self._model.parameters))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._model.arguments()
-
-    def __repr__(self) -> str:
-        return f"{self._kind.name}({', '.join(map(source, self._model.arguments()))})"
-
-    def _names(self) -> tuple[sympy.Symbol, sympy.Symbol]:
-        names = Names(self._model.parameters)
-        return names.symbol("X"), names.symbol("k" if self._kind.is_discrete else "x")
-
-    def _question(self) -> Words:
-        verb = "counts" if self._kind.is_discrete else "is"
-        return words(
-            "{X} {verb} {what}.", X=self._names()[0], verb=verb, what=self._model.statement()
+        return (
+            isinstance(other, Law) and type(other) is type(self) and other._values == self._values
         )
 
-    def _parts(self) -> list[object]:
-        (name, point), (low, high) = self._names(), self._model.support()
+    def __hash__(self) -> int:
+        return hash((type(self).__name__, self._values))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(source, self._arguments()))})"
+
+    def _names(self) -> tuple[sympy.Symbol, sympy.Symbol]:
+        names = Names(self._values)
+        return names.symbol("X"), names.symbol("k" if self._is_discrete else "x")
+
+    def _question(self) -> Words:
+        verb = "counts" if self._is_discrete else "is"
+        return words("{X} {verb} {what}.", X=self._names()[0], verb=verb, what=self._statement())
+
+    def _parts(self, on_screen: bool) -> list[object]:
+        (name, point), (low, high) = self._names(), self._support()
         variable, at = map(TexPrinter().tex, (name, point))
-        left = f"P({variable} = {at})" if self._kind.is_discrete else f"f({at})"
+        left = f"P({variable} = {at})" if self._is_discrete else f"f({at})"
 
         def lines(terms: int) -> list[str]:
-            first, *rest = break_lines(self._model.shown_mass(point), PAGE - _ROOM_FOR_NAME, terms)
+            first, *rest = break_lines(self._shown_mass(point), PAGE - _ROOM_FOR_NAME, terms)
             return [f"{left} = {first}", *rest]
 
         span = "from {low} on" if high is sympy.oo else "from {low} to {high}"
         where = words(f" For {{point}} {span},", point=point, low=low, high=high)
-        return [self._question() + where, Lines(lines)]
+        return [self._question() + where, Math(lines)]
 
 
-def model_of(law: Any) -> Model:
-    """Return a frozen law's ``name``, ``parameters``, ``support()`` and ``is_discrete``."""
-    model: Model = law._model  # noqa: SLF001
-    return model
+class DiscreteLaw(Law):
+    """A law of whole numbers, all those of a range being possible."""
+
+    _is_discrete = True
+
+    # What such a law supplies, in numbers.
+
+    @abstractmethod
+    def _reach(self) -> tuple[int, int | None]:
+        """Return the least and the greatest possible outcome, or None for no greatest."""
+
+    @abstractmethod
+    def _exactly(self, k: int) -> Real:
+        """Return the chance of k, which is one of several possible outcomes."""
+
+    @abstractmethod
+    def _at_least(self, k: int, holds: bool) -> Real:
+        """Return the chance of k or more, or else of less, where both are possible."""
+
+    def _ratio(self, k: int) -> Value:
+        """Return the chance of k + 1 over that of k, if the outcomes are finitely many."""
+        raise NotImplementedError
+
+    def _term_ratio(self) -> TermRatio:
+        """Return that as two whole numbers that are linear in k, if chances may be irrational."""
+        raise NotImplementedError
+
+    # What is built on those.
+
+    def _mass(self, x: Value) -> Real:
+        if isinstance(x, arb):
+            return UNDECIDED if x.contains_integer() else ZERO
+        low, high = self._reach()
+        if x.q != 1 or x < low or (high is not None and x > high):
+            return ZERO
+        return ONE if low == high else self._exactly(whole(x))
+
+    def _tail(self, x: Value, *, upper: bool) -> Real:
+        if isinstance(x, arb) and x.contains_integer():
+            return UNDECIDED
+        k = int(x.floor() if isinstance(x, fmpq) else x.mid().fmpq().floor())
+        low, high = self._reach()
+        if k < low or (high is not None and k >= high):
+            return ONE if upper == (k < low) else ZERO
+        return self._at_least(k + 1, upper)
+
+    def _masses(self) -> Iterator[Ratio]:
+        """Yield the chance of each possible outcome, where the parameters are fractions."""
+        low, high = cast(tuple[int, int], self._reach())
+        require_outcomes(high - low)
+        mass, middle = (fmpq(*self._mass(fmpq(k)).exact() or ()) for k in (low, (low + high) // 2))
+        bits = max(mass.height_bits(), middle.height_bits())
+        require_outcomes(high - low, bits, 30 * bits * BIT)
+        for k in range(low, high):
+            yield ratio_of(mass)
+            mass *= as_fraction(self._ratio(k))
+        yield ratio_of(mass)
+
+    @twofold
+    def pmf(self, k: Number) -> Expr:
+        """Return the chance that X is ``k``: 0 if ``k`` is outside the support or not whole.
+
+        >>> from exactprob import stats
+        >>> stats.binom.pmf(2, 4, "1/2"), stats.binom.pmf(2.5, 4, "1/2")
+        (3/8, 0)
+        """
+        return self._formulas["pmf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def cdf(self, k: Number) -> Expr:
+        """Return the chance that X is ``k`` or less, for any real ``k``.
+
+        >>> from exactprob import stats
+        >>> stats.binom.cdf(3 * 10**7, 10**8, "0.3").evalf(20)
+        0.50004933192735230102
+        """
+        return self._formulas["cdf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def sf(self, k: Number) -> Expr:
+        """Return the chance that X is more than ``k``, which is 1 - ``cdf(k)`` with no loss.
+
+        >>> from exactprob import stats
+        >>> stats.poisson.sf(100, 1).evalf(5)
+        3.9415e-161
+        """
+        return self._formulas["sf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def logpmf(self, k: Number) -> Expr:
+        """Return the natural log of ``pmf(k)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> float(stats.poisson.logpmf(0, "1e-300"))
+        -1e-300
+        """
+        return self._formulas["logpmf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def logcdf(self, k: Number) -> Expr:
+        """Return the natural log of ``cdf(k)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> stats.nbinom.logcdf(5, 200, "0.01").evalf(14)
+        -899.30562077458
+        """
+        return self._formulas["logcdf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def logsf(self, k: Number) -> Expr:
+        """Return the natural log of ``sf(k)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> stats.hypergeom.logsf(10_000, 10**7, 10**6, 50_000).evalf(9)
+        -2239.77125
+        """
+        return self._formulas["logsf"](read_point(k, "k"), *self._values)
+
+    @twofold
+    def ppf(self, q: Number) -> Expr:
+        """Return the least k whose ``cdf`` is ``q`` or more.
+
+        As in SciPy, ``q`` = 0 gives one less than the support's lower end, and ``q`` = 1 its upper
+        end, which may be ``oo``. A tie that cannot be decided raises TooLargeError.
+
+        >>> from exactprob import stats
+        >>> stats.binom.ppf("1/2", 10**30 + 1, "1/2")
+        500000000000000000000000000000
+        """
+        return self._quantile(self._formulas["ppf"], q)
+
+    @twofold
+    def isf(self, q: Number) -> Expr:
+        """Return the least k whose ``sf`` is ``q`` or less. It equals ``ppf(1 - q)``.
+
+        >>> from exactprob import stats
+        >>> stats.binom.isf(1e-20, 10**4, 4e-5)
+        16
+        """
+        return self._quantile(self._formulas["isf"], q)
+
+    def _quantile(self, formula: Any, q: Any) -> Expr:
+        # No number of digits could show that a level is one of this law's own steps.
+        is_step = isinstance(q, formula.of) and not q.free_symbols
+        if is_step and q.args[1:] == self._values:
+            return sympy.floor(q.args[0])
+        return formula(read_chance(q, "q"), *self._values)
+
+    @twofold
+    def distribution(self) -> Distribution:
+        """Return the law as a :class:`~exactprob.Distribution`, which can be added and mapped.
+
+        A law with endlessly many outcomes, or with a symbol for a size, raises ParameterError.
+
+        >>> from exactprob import stats
+        >>> stats.betabinom.distribution(2, 1, 2)
+        Distribution({0: '1/2', 1: '1/3', 2: '1/6'})
+        """
+        low, high = self._support()
+        if high is sympy.oo:
+            raise ParameterError(
+                f"{type(self).__name__} has endlessly many outcomes, and a Distribution finitely "
+                "many; use its pmf, cdf and sf"
+            )
+        require_numbers("distribution", (low, high))
+        if all(parameter.is_Rational for parameter in self._values):
+            law = self._in_numbers()
+            return Distribution._of(
+                enumerate(map(rounding_rightly, law._masses()), law._reach()[0])
+            )
+        require("the distribution", capped(high.p) * _TERMS_IN_A_MASS * TERM)
+        masses = ((k, self._mass_formula(sympy.S(k)).doit()) for k in range(low, high + 1))
+        return Distribution._of(((k, guarded_if_long(mass)) for k, mass in masses), self._chances())
+
+
+class ContinuousLaw(Law):
+    """A law with a density."""
+
+    _is_discrete = False
+
+    @twofold
+    def pdf(self, x: Number) -> Expr:
+        """Return the density at ``x``: 0 outside the support, and at an end of it the limit.
+
+        >>> from exactprob import stats
+        >>> stats.beta.pdf("1/4", 2, 3), stats.beta.pdf(0, "1/2", 3)
+        (27/16, oo)
+        """
+        return self._formulas["pdf"](read_point(x, "x"), *self._values)
+
+    @twofold
+    def cdf(self, x: Number) -> Expr:
+        """Return the chance that X is ``x`` or less.
+
+        >>> from exactprob import stats
+        >>> stats.beta.cdf("3/10", "5/2", "7/2").evalf(26)
+        0.29675298929566639863798951
+        """
+        return self._formulas["cdf"](read_point(x, "x"), *self._values)
+
+    @twofold
+    def sf(self, x: Number) -> Expr:
+        """Return the chance that X is more than ``x``, which is 1 - ``cdf(x)`` with no loss.
+
+        >>> from exactprob import stats
+        >>> stats.beta.sf("1/2", 128, 1048704).evalf(8)
+        3.5975555e-315179
+        """
+        return self._formulas["sf"](read_point(x, "x"), *self._values)
+
+    @twofold
+    def logpdf(self, x: Number) -> Expr:
+        """Return the natural log of ``pdf(x)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> stats.beta.logpdf("1/4", 2, 3).doit()
+        log(27/16)
+        """
+        return self._formulas["logpdf"](read_point(x, "x"), *self._values)
+
+    @twofold
+    def logcdf(self, x: Number) -> Expr:
+        """Return the natural log of ``cdf(x)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> stats.beta.logcdf("1/2", 128, 1048704).evalf(8)
+        -3.5975555e-315179
+        """
+        return self._formulas["logcdf"](read_point(x, "x"), *self._values)
+
+    @twofold
+    def logsf(self, x: Number) -> Expr:
+        """Return the natural log of ``sf(x)``, which is ``-oo`` where that is 0.
+
+        >>> from exactprob import stats
+        >>> stats.beta.logsf(1, 2, 3)
+        -oo
+        """
+        return self._formulas["logsf"](read_point(x, "x"), *self._values)

@@ -1,70 +1,130 @@
-"""The quantiles of a law, which stay formulas only while they hold a symbol."""
+"""The quantiles of a discrete law, by a search in which every comparison is certain."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, TypeAlias
 
-import sympy
 from flint import arb, fmpq
-from sympy import Expr
 
-from exactprob.errors import ParameterError, brief
-from exactprob.kernels import laws, quantiles
-from exactprob.kernels.contests import Value
-from exactprob.numbers.balls import precision
-from exactprob.numbers.evaluation import Evaluator, Scope
-from exactprob.rendering.tex import TexPrinter
-from exactprob.stats.formula import ROUGH_BITS, Formula, kernel_of, value_of
-from exactprob.stats.kinds import CHANCE
-from exactprob.stats.model import Model
-from exactprob.symbolic.names import Names
+from exactprob.arith.real import Ratio, Real, Value, magnitude, precision, working_bits
+from exactprob.errors import TooLargeError
+
+_BITS = 64  # Beyond those of the outcome, so that neighbours are told apart at the first try.
+_NEWTON_STEPS = 40
+
+if TYPE_CHECKING:
+    from exactprob.stats.law import DiscreteLaw
+
+Setting: TypeAlias = Callable[[], tuple["DiscreteLaw", Value]]
 
 
-class Quantile(Formula):
-    """``ppf`` or ``isf``."""
+def least(setting: Setting, moments: Callable[[], tuple[arb, arb]], *, upper: bool) -> int:
+    """Return the least k whose upper tail is at most the level, or whose lower one is at least it.
 
-    @classmethod
-    def eval(cls, *args: Expr) -> Expr | None:
-        if (edge := cls._at_edge(cls.law(*args[1:]), args[0])) is not None:
-            return edge
-        if all(arg.is_number for arg in args):
-            with suppress(ParameterError):
-                return sympy.Integer(cls._search(args, {}))
+    ``setting`` gives the law and a level strictly between 0 and 1, and ``moments`` the mean and
+    the variance, each at the working precision. The answer rests only on two neighbours that fall
+    on either side. Guesses lead there: first the normal curve's, then Newton's, then halving.
+    """
+    with precision(_BITS):
+        law, level = setting()
+        is_flipped = bool(2 * level > 1)
+    search = _Search(setting, is_flipped, upper != is_flipped)
+    low, high = law._reach()
+    if low == high:
+        return low
+    missed, k = low - 1, search.normal_guess(moments)
+    for step in count():
+        k = max(missed + 1, k if high is None else min(k, high - 1))
+        is_reached, guess = search.probe(k)
+        missed, high = (missed, k) if is_reached else (k, high)
+        if high == missed + 1:
+            break
+        ceiling = (missed + 2) << _BITS if high is None else high
+        if guess is not None and step < _NEWTON_STEPS and missed - 1 <= guess <= ceiling:
+            k = guess
+        else:
+            k = 2 * missed + 2 if high is None else (missed + high) // 2
+    return missed + 1
+
+
+class _Search:
+    """Compares the tail that is at most a half, since the other has fewer right digits to spare."""
+
+    def __init__(self, setting: Setting, is_flipped: bool, upper: bool) -> None:
+        self._setting, self._is_flipped, self._upper = setting, is_flipped, upper
+        self._made: dict[int, tuple[DiscreteLaw, Value]] = {}
+
+    def _now(self) -> tuple["DiscreteLaw", Value]:
+        if working_bits() not in self._made:
+            self._made[working_bits()] = self._setting()
+        law, level = self._made[working_bits()]
+        return law, 1 - level if self._is_flipped else level
+
+    def normal_guess(self, moments: Callable[[], tuple[arb, arb]]) -> int:
+        with precision(_BITS):
+            size = magnitude(moments()[0] + 1)
+        with precision(_BITS + size):
+            mean, variance = moments()
+            distance = (2 * arb(self._now()[1])).erfcinv() * (2 * variance).sqrt()
+            return _ceiling(mean - 0.5 + (distance if self._upper else -distance)) or 0
+
+    def probe(self, k: int) -> tuple[bool, int | None]:
+        """Tell whether the answer is k or less, and guess at it."""
+        with precision(_BITS + k.bit_length()):
+            law, level = self._now()
+            tail = law._tail(fmpq(k), upper=self._upper).ball()
+            is_reached = self._verdict(tail - level)
+            guess = self._newton(law, k, tail, arb(level))
+        return self._settled(k) if is_reached is None else is_reached, guess
+
+    def _verdict(self, excess: Value) -> bool | None:
+        if excess == 0:
+            return True
+        return bool(excess < 0) == self._upper if excess < 0 or excess > 0 else None
+
+    def _settled(self, k: int) -> bool:
+        """Decide a near tie, by more digits or by the exact fraction."""
+
+        def excess() -> Ratio | None:
+            with precision(_BITS):
+                law, level = self._now()
+            if isinstance(level, arb) or not (
+                tail := law._tail(fmpq(k), upper=self._upper).exact()
+            ):
+                return None
+            return int(tail[0] * level.q - tail[1] * level.p), 1  # Only its sign matters.
+
+        def ball() -> arb:
+            law, level = self._now()
+            return law._tail(fmpq(k), upper=self._upper).ball() - level
+
+        try:
+            return Real(excess, ball).settle(
+                _BITS + k.bit_length(), lambda sign: bool(self._verdict(fmpq(*sign))), self._verdict
+            )
+        except TooLargeError as error:
+            raise TooLargeError(
+                "the level is so close to a step of the cdf that the quantile cannot be decided "
+                "within the limits; move the level a little, or raise them with set_limits"
+            ) from error
+
+    def _newton(self, law: "DiscreteLaw", k: int, tail: arb, level: arb) -> int | None:
+        """Follow the log of the tail: against that of the distance to its end, if it has one."""
+        low, high = law._reach()
+        slope = (law._mass(fmpq(k if self._upper else k + 1)).ball() / tail).log1p()
+        steps = (level / tail).log() / slope
+        if not self._upper:
+            return _ceiling(low - 1 + _stretched(k - low + 1, steps))
+        return _ceiling(k - steps if high is None else high - _stretched(high - k, steps))
+
+
+def _stretched(distance: int, steps: arb) -> arb:
+    return distance * ((1 / arb(distance)).log1p() * steps).exp()
+
+
+def _ceiling(guess: arb) -> int | None:
+    """Return the guess as a whole number, unless it is wild."""
+    middle = guess.mid()
+    if not guess.is_finite() or magnitude(middle) > 4 * working_bits():
         return None
-
-    @classmethod
-    def _at_edge(cls, model: Model, level: Expr) -> Expr | None:
-        if level not in (0, 1):
-            return None
-        low, high = model.support()
-        return low - 1 if (level == 0) == (cls.function == "ppf") else high
-
-    @classmethod
-    def _search(cls, args: tuple[Expr, ...], scope: Scope) -> int:
-        model = cls.law(*args[1:])
-
-        def setting() -> tuple[laws.Discrete, Value]:
-            level = value_of(args[0], scope)
-            if CHANCE.is_wrong(level):
-                raise ParameterError(f"q must be {CHANCE.wanted}, not {brief(level)}")
-            return kernel_of(model, scope), level
-
-        def moments() -> tuple[arb, arb]:
-            return arb(value_of(model.mean(), scope)), arb(value_of(model.var(), scope))
-
-        return quantiles.least(setting, moments, upper=cls.function == "isf")
-
-    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
-        with precision(ROUGH_BITS):
-            level = value_of(self.args[0], scope)
-        if level == 0 or level == 1:
-            kernel_of(self.model, scope)
-            return value_of(self._at_edge(self.model, sympy.S(int(level == 1))), scope)
-        return fmpq(self._search(self.args, scope))
-
-    def textbook_parts(self, printer: TexPrinter) -> tuple[str, Expr, str]:
-        k, is_upper = Names(self.args).index("k"), self.function == "isf"
-        relation = r"\le" if is_upper else r"\ge"
-        return (
-            rf"\min\biggl\{{{printer.tex(k)} :",
-            self.model.shown_tail(k, upper=is_upper),
-            rf"{relation} {printer.tex(self.args[0])} \biggr\}}",
-        )
+    return int(middle.ceil().mid().fmpz())

@@ -3,26 +3,29 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
+from itertools import starmap
 from operator import add
 from typing import Any, cast
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
+from sympy.core.function import AppliedUndef
 
-from exactprob import limits
+from exactprob.arith.binary_splitting import product
+from exactprob.arith.parse import Size, read_chance, symbols_in
+from exactprob.arith.rational_function import Element, RationalFunction, product_size
+from exactprob.arith.real import weighted_sum
 from exactprob.errors import ParameterError, brief
-from exactprob.kernels.forms import HIGHEST_EXPANDED_DEGREE, Writer
-from exactprob.kernels.fractions import Element, RationalFunction, product_size
-from exactprob.kernels.regions import Region
-from exactprob.kernels.rounding_errors import Form
-from exactprob.kernels.trees import product
-from exactprob.limits.units import TERM, TERM_BYTES
-from exactprob.numbers.ratios import weighted_sum
-from exactprob.numbers.reading import read_chance
-from exactprob.numbers.writing import from_fmpq
-from exactprob.symbolic.guarded import Guarded
-from exactprob.symbolic.validity import basis_of
+from exactprob.limits import capped, gcd, multiplication, require, require_fraction, require_terms
+from exactprob.symbolic.bernstein import SHORT_DEGREE, FeasibleSet, Quotient
+from exactprob.symbolic.forms import MOST_TERMS, Form, Variable, choose_form
+from exactprob.symbolic.formula import Formula, Guarded, from_fmpq, printable
+from exactprob.symbolic.inequalities import never_all_positive
+
+_MOST_EXPANDED_TERMS = 1000
+_LONGEST_UNGUARDED_BITS = 200
+_MOST_NAMED = 6
 
 
 def generators(expr: sympy.Expr) -> Iterator[sympy.Expr]:
@@ -88,30 +91,25 @@ class Field:
         for part in (base.numerator, base.denominator):
             if len(part) > 1:
                 terms, bits = product_size([part], abs(power))
-                limits.require(
-                    limits.Cost(limits.multiplication(terms * bits), terms * bits), "a power"
-                )
+                require("a power", multiplication(terms * bits), terms * bits)
         return base**power
 
-    def expression(self, value: Element) -> sympy.Expr:
+    def expression(self, value: Element, chances: Iterable[sympy.Expr] | None = None) -> sympy.Expr:
+        """Return the value in SymPy. ``chances`` are those of the field's that it rests on."""
         if (number := constant(value)) is not None:
             return number
         self._require_terms((len(value.numerator) + len(value.denominator)) / 10)
-        # Show 1 - p, not p - 1, below the bar.
-        sign = -1 if value.denominator.coefficient(len(value.denominator) - 1) < 0 else 1
-        top, bottom = fmpq_mpoly(sign * value.numerator), fmpq_mpoly(sign * value.denominator)
-        if max(top.total_degree(), bottom.total_degree()) <= 1:
-            return self._written(Form(top)) / self._written(Form(bottom))
-        quotient, is_safe = self._writer.write(top, bottom)
-        self._require_terms(quotient.terms)
-        expr = quotient.whole + self._written(quotient.top) / self._written(quotient.bottom)
+        top, bottom = fmpq_mpoly(value.numerator), fmpq_mpoly(value.denominator)
+        is_short = max(top.total_degree(), bottom.total_degree()) <= SHORT_DEGREE
+        if is_short and not symbols_in(self.generators):  # Such powers as sqrt(2)**3 then reduce.
+            return substituted(top, self.generators) / substituted(bottom, self.generators)
+        model = frozenset(self._chances if chances is None else chances)
+        feasible = _feasible_set(tuple(self.generators), model, frozenset(self._positive))
+        (whole, scale, above, below), is_safe = choose_form(top, bottom, feasible)
+        self._require_terms(above.most_terms() + below.most_terms())
+        # All at once, since SymPy would multiply a number into a lone sum.
+        expr = whole + sympy.Mul(from_fmpq(scale), self._written(above), self._written(below) ** -1)
         return expr if is_safe else Guarded(expr)
-
-    @cached_property
-    def _writer(self) -> Writer:
-        bases = {base for expr in (*self._chances, *self._others) for base in basis_of(expr)}
-        positive = *self._positive, *sorted(bases, key=sympy.default_sort_key)
-        return _writer(tuple(self.generators), tuple(self._chances), positive)
 
     def coefficient(self, value: Element, x: sympy.Symbol, power: int) -> sympy.Expr:
         """Return the coefficient of a power of x, which must not be in the denominator."""
@@ -130,41 +128,35 @@ class Field:
         zero = self._ring.constant(0)
         return self.expression(RationalFunction.reduced(zero + numerator, zero + denominator))
 
-    def _written(self, form: Form) -> sympy.Expr:
-        bases = {
-            place: self.generators[base] if isinstance(base, int) else self._written(base)
-            for place, base in form.used.items()
-        }
-
-        def term(powers: Sequence[Any], coefficient: fmpq) -> sympy.Expr:
-            factors = (base ** int(powers[place]) for place, base in bases.items() if powers[place])
-            return sympy.Mul(from_fmpq(coefficient), *factors)
-
-        return sympy.Add(*(term(*pair) for pair in form.polynomial.terms()))
+    def _written(self, form: Form | Variable) -> sympy.Expr:
+        if isinstance(form, Variable):
+            return self.generators[form.place]
+        bases: list[Size] = [1] * form.polynomial.context().nvars()
+        for place, base in form.bases.items():
+            bases[place] = self._written(base)
+        return substituted(form.polynomial, bases)
 
     def _require_terms(self, terms: float) -> None:
-        seconds = terms * TERM * (1 + len(self.generators) / 4)
-        limits.require(limits.Cost(seconds, terms * TERM_BYTES), "the formula")
+        require_terms("the formula", terms * (1 + len(self.generators) / 4))
 
 
 @lru_cache(maxsize=8)  # The sums that a distribution asks for all come with the same chances.
-def _writer(
-    parts: tuple[sympy.Expr, ...], chances: tuple[sympy.Expr, ...], positive: tuple[sympy.Expr, ...]
-) -> Writer:
+def _feasible_set(
+    parts: tuple[sympy.Expr, ...], chances: frozenset[sympy.Expr], positive: frozenset[sympy.Expr]
+) -> FeasibleSet:
     field = Field((), parts)
-    values = list(map(field.element, chances))
-    values += [1 - value for value in values] + list(map(field.element, positive))
-    conditions = [
-        (fmpq_mpoly(value.numerator), fmpq_mpoly(value.denominator))
-        for value in values
-        if constant(value) is None
-    ]
+
+    def quotients(given: frozenset[sympy.Expr]) -> list[Quotient]:
+        values = [value for value in map(field.element, given) if constant(value) is None]
+        pairs = [(fmpq_mpoly(x.numerator), fmpq_mpoly(x.denominator)) for x in values]
+        return sorted(pairs, key=lambda pair: (len(pair[0]), str(pair)))
+
     numbers = {}
     for place, part in enumerate(parts):
         with suppress(TypeError, OverflowError, ValueError):  # It is no real number.
             numbers[place] = fmpq(*float(part).as_integer_ratio())
-    region = Region(len(parts), conditions, numbers)
-    return Writer(region, conditions, has_symbols=len(numbers) < len(parts))
+    ring = fmpq_mpoly_ctx.get(("x", len(parts)))
+    return FeasibleSet(ring, quotients(chances), quotients(positive), numbers)
 
 
 def constant(value: Element) -> sympy.Rational | None:
@@ -176,6 +168,69 @@ def constant(value: Element) -> sympy.Rational | None:
     return from_fmpq(
         fmpq(value.numerator.leading_coefficient(), value.denominator.leading_coefficient())
     )
+
+
+def substituted(polynomial: fmpz_mpoly | fmpq_mpoly, values: Sequence[Size]) -> sympy.Expr:
+    """Return the polynomial, term by term, with these values for the variables that it holds."""
+
+    def term(powers: Sequence[Any], coefficient: Any) -> sympy.Expr:
+        factors = (x ** int(n) for x, n in zip(values, powers, strict=False) if n)
+        return sympy.Mul(from_fmpq(fmpq(coefficient)), *factors)
+
+    return sympy.Add(*starmap(term, polynomial.terms()))
+
+
+def factored(value: Element, generators: Sequence[sympy.Expr], *others: sympy.Expr) -> sympy.Expr:
+    """Return the element as a number times powers of irreducible polynomials, and ``others``.
+
+    They are multiplied all at once, since SymPy would multiply a number into a lone sum.
+    """
+    if (number := constant(value)) is not None:
+        return sympy.Mul(number, *others)
+    (top, above), (bottom, below) = value.numerator.factor(), value.denominator.factor()
+    factors = [*above, *((factor, -power) for factor, power in below)]
+    content = fmpq(top, bottom)
+    for place, (factor, power) in enumerate(factors):
+        if content < 0 and power % 2 and factor.coeffs()[-1] < 0:  # 1 - p, and not -(p - 1).
+            content, factors[place] = -content, (-factor, power)
+    powers = (substituted(factor, generators) ** int(power) for factor, power in factors)
+    return sympy.Mul(from_fmpq(content), *powers, *others)
+
+
+def tidied(
+    expr: sympy.Expr, chances: Iterable[sympy.Expr], positive: Iterable[sympy.Expr] = ()
+) -> sympy.Expr:
+    """Return a sum of positive terms in its best form, if it is short enough to multiply out."""
+    parts, degree = set(generators(expr)), _degree(expr)
+    if all(part.is_Symbol for part in parts):
+        is_short = capped(degree + 1) ** min(len(parts), 7) <= _MOST_EXPANDED_TERMS
+    else:
+        is_short = expr.is_number and degree <= SHORT_DEGREE
+    if not is_short:
+        return guarded_if_long(expr)
+    field = Field(chances, [expr], positive=positive)
+    return field.expression(field.element(expr))
+
+
+def _degree(expr: sympy.Expr) -> int:
+    if expr.is_Add or expr.is_Mul:
+        return int((max if expr.is_Add else sum)(map(_degree, expr.args)))
+    if expr.is_Pow and expr.exp.is_Integer:
+        return abs(int(expr.exp)) * _degree(expr.base)
+    return int(not expr.is_Rational)
+
+
+def guarded_if_long(expr: sympy.Expr) -> sympy.Expr:
+    """Guard a sum of positive terms that is too long to compile, or whose parts may overflow."""
+    if not expr.free_symbols or expr.has(Formula, AppliedUndef, sympy.beta):
+        return expr
+    terms = sympy.Add.make_args(expr)
+    numbers = (term.as_coeff_Mul(rational=True)[0] for term in terms)
+    bits = max(abs(number.p.bit_length() - number.q.bit_length()) for number in numbers)
+    factors = (factor.as_base_exp() for factor in sympy.Mul.make_args(terms[-1]))
+    below = -sum(n for base, n in factors if n.is_Integer and n < 0 and not base.is_number)
+    is_long = len(terms) > MOST_TERMS or bits > _LONGEST_UNGUARDED_BITS or below > SHORT_DEGREE
+    return Guarded(expr) if is_long else expr
 
 
 def read_settled_chance(value: Any, name: str) -> sympy.Expr:
@@ -191,16 +246,13 @@ def total(terms: Sequence[sympy.Expr], chances: Iterable[sympy.Expr] = ()) -> sy
     ``chances`` are those of the model, if they are known: see :class:`Field`.
     """
     if len(terms) == 1:
-        return terms[0]
+        return printable(terms[0])
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
     field = Field(chances, terms)
     value = reduce(add, map(field.element, terms))
     # Multiplied out, a long sum of irrational numbers cancels too much for SymPy's evalf.
-    is_long = (
-        max(value.numerator.total_degree(), value.denominator.total_degree())
-        > HIGHEST_EXPANDED_DEGREE
-    )
+    is_long = max(value.numerator.total_degree(), value.denominator.total_degree()) > SHORT_DEGREE
     if is_long and not any(part.free_symbols for part in field.generators):
         return sympy.Add(*terms)
     return field.expression(value)
@@ -218,8 +270,8 @@ def raised(base: sympy.Expr, exponent: int, repeats: int = 1) -> sympy.Expr:
     if base == 0 and exponent < 0:
         raise ParameterError("0 has no negative power; use another value")
     number = base.as_coeff_Mul()[0]
-    bits = limits.capped(abs(exponent)) * math.log2(max(abs(number.p), number.q))
-    limits.require(limits.Cost(repeats * limits.gcd(bits), repeats * bits / 2), "the power")
+    bits = capped(abs(exponent)) * math.log2(max(abs(number.p), number.q))
+    require("the power", repeats * gcd(bits), repeats * bits / 2)
     if base.is_Rational and bits:
         return from_fmpq(fmpq(base.p, base.q) ** exponent)
     return base**exponent
@@ -231,3 +283,73 @@ def divided(
     """Return the quotient in lowest terms."""
     field = Field(chances, [first, second])
     return field.expression(field.element(first) / field.element(second))
+
+
+def require_feasible(chances: Iterable[sympy.Expr], name: str) -> None:
+    """Raise ParameterError if it is proved that the chances are never all between 0 and 1.
+
+    A symbol may be any real number of the sign that its assumptions allow. Values at which a
+    chance that depends on them is just 0 or 1 do not count, so p with -p is refused.
+
+    >>> p = sympy.Symbol("p")
+    >>> require_feasible([p, -p], "the chances")
+    Traceback (most recent call last):
+    exactprob.errors.ParameterError: the chances can never all be valid: ...
+    """
+    symbolic = frozenset(c for c in chances if not c.is_Rational and not c.is_number)
+    if symbolic and _contradict(symbolic):
+        named = sorted(symbolic, key=sympy.default_sort_key)
+        listed = ", ".join(map(brief, named[:_MOST_NAMED]))
+        if len(named) > _MOST_NAMED:
+            listed += ", ..."
+        raise ParameterError(
+            f"{name} can never all be valid: no values of the symbols put each of {listed} "
+            "strictly between 0 and 1; check their signs and sizes"
+        )
+
+
+@lru_cache(maxsize=256)
+def _contradict(chances: frozenset[sympy.Expr]) -> bool:
+    real = [c for c in chances if all(_over_reals(part).is_real for part in generators(c))]
+    field = Field(real)
+    if not field.generators:
+        return False
+    conditions = list(_conditions(real, field))
+    bits = 40 * capped(max(x.total_degree() for x in conditions) if conditions else 0)
+    require_fraction("so high a power of a symbol", bits)
+    count = len(field.generators)
+    guesses = [fmpq(1, 2 * count + 1)] * count, [fmpq(i + 2, 2 * count + 3) for i in range(count)]
+    if any(all(fmpq_mpoly(each)(*guess) > 0 for each in conditions) for guess in guesses):
+        return False
+    return never_all_positive(conditions)
+
+
+def _conditions(chances: list[sympy.Expr], field: Field) -> Iterator[fmpz_mpoly]:
+    """Yield polynomials that are all positive at some point, if the chances can be valid."""
+    positive = []
+    for chance in chances:
+        value = field.element(chance)
+        if constant(value) is None:
+            positive += [value, 1 - value]
+        squares = (part for part in _powers(chance) if part.exp.is_even)
+        positive += filter(None, map(field.element, squares))
+    for part in field.generators:
+        if _over_reals(part).is_nonnegative:
+            positive.append(field.element(part))
+        elif _over_reals(part).is_nonpositive:
+            positive.append(-field.element(part))
+    return (value.numerator * value.denominator for value in positive)
+
+
+def _powers(expr: sympy.Expr) -> Iterator[sympy.Pow]:
+    if expr.is_Add or expr.is_Mul:
+        for part in expr.args:
+            yield from _powers(part)
+    elif expr.is_Pow and expr.exp.is_Integer:
+        yield expr
+
+
+@lru_cache(maxsize=256)
+def _over_reals(part: sympy.Expr) -> sympy.Expr:
+    unknown = (symbol for symbol in part.free_symbols if symbol.is_real is None)
+    return part.xreplace({symbol: sympy.Dummy(real=True) for symbol in unknown})

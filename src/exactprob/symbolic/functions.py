@@ -1,142 +1,300 @@
-"""Expressions as functions of floats, with every result correctly rounded."""
+"""Functions, sums and coefficients that stay as written until their sizes are numbers.
 
-import math
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+SymPy's own would multiply 52! out at once, and its Sum gives wrong values at some edges.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import sympy
-from flint import arb, fmpq
+from flint import arb_poly, fmpq, fmpq_poly
 
-from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.numbers.balls import plus_or_minus, precision
-from exactprob.numbers.evaluation import CannotEvaluateError, enclose, real_of
-from exactprob.numbers.reading import Number, read_number
-from exactprob.numbers.rounding import round_to_double
-from exactprob.numbers.writing import from_fmpq
-from exactprob.rendering.document import Mathematics
-from exactprob.rendering.lines import break_lines
-from exactprob.rendering.text import text
-from exactprob.symbolic.numeric import binary_value, over_arrays
-from exactprob.symbolic.substitution import symbols_meant
+from exactprob import migration
+from exactprob.arith.evaluate import CannotEvaluateError, Evaluator, Operand, Scope
+from exactprob.arith.rational_function import Element
+from exactprob.display.latex import Notation, TexPrinter
+from exactprob.limits import TERM, capped, require
+from exactprob.pickles import portable
+from exactprob.symbolic.fields import Field, guarded_if_long
+from exactprob.symbolic.formula import Formula, Inert, worked_out
 
-_SPARE_BITS, _CHECKING_BITS, _MOST_LOST = 20, 4096, 1e-9
-_UNFINISHED = sympy.Derivative, sympy.Subs, sympy.UnevaluatedExpr
+_LARGEST_FREE_POWER = 10_000
+_TERMS_IN_A_SUMMAND = 20
 
 
-def to_function(expression: Number, *symbols: sympy.Symbol | str) -> "FloatFunction":
-    """Return the expression as a function of the symbols, or of their names, in that order.
-
-    The function takes numbers, or arrays that NumPy can broadcast together. A float means its exact
-    binary value, and each result is the double nearest to the true value, however much the
-    expression cancels or overflows on the way. Where there is no real value, numbers raise
-    ParameterError and arrays give NaN.
-
-    >>> p = sympy.Symbol("p")
-    >>> miss = to_function(sympy.expand((1 - p) ** 60), p)
-    >>> miss(0.75) == 0.25**60
-    True
-    >>> miss([0, 1]).tolist()
-    [1.0, 0.0]
-    """
-    if isinstance(expression, sympy.Poly):
-        expression = expression.as_expr()
-    is_ready = isinstance(expression, sympy.Expr) and not expression.is_Matrix
-    expr: Any = expression if is_ready else read_number(expression, "expression")
-    if expr.has(sympy.Order):
-        raise ParameterError("expression has an O term, which has no value; use .removeO() first")
-    expr = expr.replace(lambda part: isinstance(part, _UNFINISHED), lambda part: part.doit())
-    is_listed = len(symbols) == 1 and isinstance(symbols[0], list | tuple)
-    return FloatFunction(expr, _arguments(symbols[0] if is_listed else symbols, expr.free_symbols))
+@portable
+class binomial(Inert, sympy.binomial):
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        return evaluator.binomial(*(evaluator(part, scope) for part in self.args))
 
 
-def _arguments(given: Iterable[Any], free: set[sympy.Symbol]) -> tuple[sympy.Symbol, ...]:
-    arguments = []
-    for symbol in given:
-        if not isinstance(symbol, str | sympy.Symbol):
-            raise ParameterError(f"symbols must be symbols or their names, not {brief(symbol)}")
-        is_used = any(str(symbol) in (str(other), other.name) for other in free)
-        arguments.append(symbols_meant(symbol, free)[0] if is_used else sympy.Symbol(str(symbol)))
-    if len(set(arguments)) < len(arguments):
-        raise ParameterError(f"symbols has one twice in {brief(arguments)}; list each once")
-    if missing := sorted(map(str, free.difference(arguments))):
-        raise ParameterError(
-            f"the expression also depends on {', '.join(missing)}; list each symbol"
+@portable
+class factorial(Inert, sympy.factorial):
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        return evaluator.rising(fmpq(1), evaluator(self.args[0], scope))
+
+
+@portable
+class RisingFactorial(Inert, sympy.RisingFactorial):
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        return evaluator.rising(*(evaluator(part, scope) for part in self.args))
+
+
+@portable
+class laguerre(Inert, sympy.laguerre):
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        order, x = (evaluator(part, scope) for part in self.args)
+        n = evaluator.whole(order)
+        value = fmpq(1)
+        with evaluator.repeating(n * n):
+            for i in range(n, 0, -1):
+                value = 1 - value * x * fmpq(n - i + 1, i * i)
+        return value
+
+
+@portable
+class Power(Inert, sympy.Function):
+    """A power of a number, which SymPy would multiply out however long it came to be."""
+
+    is_power = True
+
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        return evaluator.power(*(evaluator(part, scope) for part in self.args))
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        value = worked_out(self)
+        return self.args[0] ** self.args[1] if value is None else value
+
+    def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr:
+        base, exponent = self.args
+        if exponent.is_Integer:
+            return exponent * power(base, exponent - 1) * base.diff(x)
+        return (base**exponent).diff(x)
+
+    def _eval_rewrite_as_Sum(self, base: Any, exponent: Any, **hints: Any) -> Any:
+        return base**exponent
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(sympy.Pow(*self.args, evaluate=False)))
+
+    def typeset(self, printer: TexPrinter) -> Notation:
+        return Notation(printer.tex(sympy.Pow(*self.args, evaluate=False)))
+
+
+def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    """Return a power that stays as written, where SymPy would make (1/2)**j into 2**(-j) too."""
+    if exponent.is_Integer:
+        holds_number = base.is_number or base.as_coeff_Mul()[0] != 1
+        is_held = exponent > _LARGEST_FREE_POWER or (
+            holds_number and not base.is_Integer and exponent > 1
         )
-    return tuple(arguments)
+    else:
+        is_held = base.is_Rational and base.p in (0, 1) and base != 1
+    return Power(base, exponent) if is_held else base**exponent
 
 
-def _precision_of(number: sympy.Float) -> int:
-    return int(number._prec)  # noqa: SLF001
+def rising_ratio(alpha: Any, beta: Any, wins: Any, losses: Any) -> sympy.Expr:
+    """Return the chance of one order of so many wins and losses, under a Beta belief."""
+    both = RisingFactorial(alpha + beta, wins + losses)
+    return RisingFactorial(alpha, wins) * RisingFactorial(beta, losses) / both
 
 
-@dataclass(frozen=True, repr=False)
-class FloatFunction(Mathematics):
-    """What :func:`to_function` returns."""
+@portable
+class BetaRatio(Inert, sympy.Function):
+    """The same chance, written B(alpha + wins, beta + losses) / B(alpha, beta)."""
 
-    _expression: sympy.Expr
-    _symbols: tuple[sympy.Symbol, ...]
+    stands_after = True
 
-    def __call__(self, *values: Any) -> Any:
-        if len(values) != len(self._symbols):
-            raise ParameterError(
-                f"the function takes a value for each of {self._symbols}, and got {len(values)}"
-            )
-        if any(isinstance(value, Iterable) and not isinstance(value, str) for value in values):
-            return over_arrays(self._at, values, raised=(CannotEvaluateError,))
-        return self._at(*values)
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        return evaluator(rising_ratio(*self.args), scope)
 
-    def _at(self, *values: Any) -> float:
-        point = list(map(binary_value, values))
-        self._require_sound_floats(point)
-        with suppress(CannotEvaluateError, TooLargeError):
-            scope = dict(zip(self._symbols, point, strict=True))
-            return round_to_double(real_of(self._expression, scope))
-        return self._by_sympy(point)
+    def doit(self, **hints: Any) -> sympy.Expr:
+        return rising_ratio(*self.args).doit(**hints)
 
-    @cached_property
-    def _rounded(self) -> dict[sympy.Float, sympy.Dummy]:
-        """The Floats that fill their precision, and so may have been rounded."""
-        floats = self._expression.atoms(sympy.Float)
-        return {x: sympy.Dummy() for x in floats if x._mpf_[3] > _precision_of(x) - _SPARE_BITS}
+    def _eval_rewrite_as_beta(
+        self, alpha: Any, beta: Any, wins: Any, losses: Any, **hints: Any
+    ) -> Any:
+        return sympy.beta(alpha + wins, beta + losses) / sympy.beta(alpha, beta)
 
-    def _require_sound_floats(self, point: Sequence[fmpq]) -> None:
-        """Refuse where Floats in the expression, as after ``100.0 * e``, have lost its digits."""
-        if not self._rounded:
-            return
-        scope: dict[sympy.Expr, Any] = dict(zip(self._symbols, point, strict=True))
-        with suppress(CannotEvaluateError), precision(_CHECKING_BITS):
-            for number, name in self._rounded.items():
-                scope[name] = enclose(number) * (
-                    1 + plus_or_minus(arb(2) ** -_precision_of(number))
+    _eval_rewrite_as_Sum = _eval_rewrite_as_beta
+
+    def typeset(self, printer: TexPrinter) -> Notation:
+        alpha, beta, wins, losses = self.args
+        top, bottom = (
+            rf"\mathrm{{B}}\left({printer.tex(first)}, {printer.tex(second)}\right)"
+            for first, second in ((alpha + wins, beta + losses), (alpha, beta))
+        )
+        return Notation(rf"\frac{{{top}}}{{{bottom}}}")
+
+
+def _whole_if_float(value: sympy.Basic) -> sympy.Basic:
+    return sympy.Integer(int(value)) if value.is_Float and (value % 1).is_zero else value
+
+
+@portable
+class FiniteSum(Formula, sympy.Sum):
+    """A Sum that is only ever added up term by term, and is empty if its limits are reversed."""
+
+    __slots__ = ()
+
+    def _outermost(self) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
+        *inner, (index, low, high) = self.limits
+        return (FiniteSum(self.function, *inner) if inner else self.function), index, low, high
+
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        term, index, *ends = self._outermost()
+        low, high = (evaluator.whole(evaluator(end, scope)) for end in ends)
+        total = fmpq(0)
+        with evaluator.repeating(high - low + 1):
+            for value in range(low, high + 1):
+                total += evaluator(term, {**scope, index: fmpq(value)})
+        return total
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        if (value := worked_out(self)) is not None:
+            return value
+        term, index, *ends = self._outermost()
+        low, high = (_whole_if_float(end.doit(**hints)) for end in ends)
+        if not (low.is_Integer and high.is_Integer):
+            return self
+        require("writing out the sum", capped(max(0, int(high - low))) * _TERMS_IN_A_SUMMAND * TERM)
+        terms = (term.subs(index, i).doit(**hints) for i in range(low, high + 1))
+        return guarded_if_long(sympy.Add(*terms))
+
+    def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr | None:
+        if any(limit.has(x) for limit in self.limits):
+            return None
+        return FiniteSum(
+            sympy.Add(*_slopes(self.function.replace(BetaRatio, rising_ratio), x)), *self.limits
+        )
+
+    def _eval_rewrite_as_Sum(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> sympy.Expr:
+        return sympy.Sum(function, *ranges)
+
+
+def _slopes(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Expr]:
+    """Yield the derivative's terms. SymPy's own j * p**j / p would be NaN at p = 0."""
+    for term in sympy.Add.make_args(expr):
+        factors = sympy.Mul.make_args(term)
+        for position, factor in enumerate(factors):
+            base, power = factor.as_base_exp()
+            if not factor.has(x):
+                continue
+            if isinstance(base, sympy.RisingFactorial) and not base.args[1].has(x):
+                start, steps = base.args
+                step = sympy.Dummy("i", integer=True)
+                slope = (
+                    power
+                    * factor
+                    * start.diff(x)
+                    * FiniteSum(1 / (start + step), (step, 0, steps - 1))
                 )
-            value = enclose(self._expression.xreplace(self._rounded), scope)
-            if not value.is_finite() or value.rad() < _MOST_LOST * (1 + abs(value.mid())):
-                return
-            raise ParameterError(
-                "the expression holds rounded Floats, which cancel here and lose its digits; "
-                "keep it exact, as with 100 for 100.0, and do not call evalf() on it first"
-            )
+            elif factor.is_Pow and not power.is_number and not power.has(x):
+                # Powers that depend on an index or a size count games, so they are whole and >= 0.
+                slope = power * base ** sympy.Max(power - 1, 0) * base.diff(x)
+            else:
+                slope = factor.diff(x)
+            yield sympy.Mul(*factors[:position], *factors[position + 1 :], slope)
 
-    def _by_sympy(self, point: Sequence[fmpq]) -> float:
-        """Let SymPy work out its own sums, integrals and special values first, at exact numbers."""
-        numbers = dict(zip(self._symbols, map(from_fmpq, point), strict=True))
-        floats = {number: sympy.Rational(number) for number in self._expression.atoms(sympy.Float)}
-        value = sympy.expand_func(self._expression.xreplace(floats).subs(numbers).doit())
-        if value in (sympy.oo, -sympy.oo):
-            return math.inf if value > 0 else -math.inf
-        if value.has(sympy.nan, sympy.zoo) or value.is_real is False:
-            raise ParameterError(f"the expression has no real value at {brief(numbers)}")
-        return round_to_double(real_of(value))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._expression, self._symbols)
+def _coefficients(
+    polynomial: sympy.Expr, x: sympy.Symbol, evaluator: Evaluator, scope: Scope
+) -> list[Operand]:
+    key = (polynomial, *(id(scope.get(symbol)) for symbol in polynomial.free_symbols - {x}))
+    if key not in evaluator.memo:
+        with evaluator.once():
+            value = evaluator(polynomial, {**scope, x: evaluator.variable()})
+        # The scope is kept so that the ids in the key stay in use.
+        evaluator.memo[key] = (
+            scope,
+            value.coeffs() if isinstance(value, fmpq_poly | arb_poly) else [value],
+        )
+    coefficients: list[Operand] = evaluator.memo[key][1]
+    return coefficients
 
-    def __repr__(self) -> str:
-        return f"to_function({', '.join(map(text, (self._expression, *self._symbols)))})"
 
-    def _latex_lines(self, terms: int) -> list[str]:
-        named = sympy.Function("f")(*self._symbols)
-        return break_lines(sympy.Eq(named, self._expression, evaluate=False), terms=terms)
+@lru_cache(maxsize=1)  # A sum asks for one coefficient after another.
+def _in_field(polynomial: sympy.Expr, x: sympy.Symbol) -> tuple[Field, Element]:
+    field = Field([], [polynomial, x])
+    return field, field.element(polynomial)
+
+
+@portable
+class Coefficient(Formula, sympy.Expr):
+    """``Coefficient(f, x, j)`` is the coefficient of x**j in the polynomial f."""
+
+    is_commutative = True
+    stands_after = True
+
+    def __new__(cls, polynomial: sympy.Expr, x: sympy.Symbol, power: Any) -> "Coefficient":
+        made: Coefficient = sympy.Expr.__new__(cls, sympy.S(polynomial), x, sympy.S(power))
+        return made
+
+    @property
+    def free_symbols(self) -> set[sympy.Symbol]:
+        polynomial, x, power = self.args
+        return set((polynomial.free_symbols - {x}) | power.free_symbols)
+
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        polynomial, x, power = self.args
+        known = _coefficients(polynomial, x, evaluator, scope)
+        position = evaluator.whole(evaluator(power, scope))
+        return known[position] if 0 <= position < len(known) else fmpq(0)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        if (value := worked_out(self)) is not None:
+            return value
+        polynomial, x, power = (part.doit(**hints) for part in self.args)
+        if not power.is_Integer or polynomial.has(sympy.Sum) or not polynomial.is_polynomial(x):
+            return self
+        field, value = _in_field(polynomial, x)
+        return field.coefficient(value, x, int(power))
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        polynomial, x, power = self.args
+        return Coefficient(polynomial.diff(symbol), x, power)
+
+    def _eval_rewrite_as_Derivative(self, polynomial: Any, x: Any, power: Any, **hints: Any) -> Any:
+        return sympy.Subs(sympy.Derivative(polynomial, (x, power)), x, 0) / sympy.factorial(power)
+
+    def typeset(self, printer: TexPrinter) -> Notation:
+        polynomial, x, power = self.args
+        return Notation(rf"\bigl[{printer.tex(x)}^{{{printer.tex(power)}}}\bigr]", polynomial)
+
+
+@portable
+class ExponentialIntegral(Formula, sympy.Integral):
+    """The integral from 0 to infinity of exp(-x) times a polynomial, in which x**k gives k!."""
+
+    __slots__ = ()
+
+    def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
+        ((x, low, high),) = self.limits
+        if (low, high) != (0, sympy.oo):
+            raise CannotEvaluateError(self)
+        front, body = (self.function * sympy.exp(x)).as_independent(x, as_Add=False)
+        total = fmpq(0)
+        for power, coefficient in reversed(
+            list(enumerate(_coefficients(body, x, evaluator, scope)))
+        ):
+            total = total * (power + 1) + coefficient
+        return evaluator(front, scope) * total
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        value = worked_out(self)
+        return self if value is None else value
+
+    def _eval_rewrite_as_Integral(self, function: sympy.Expr, *ranges: Any, **hints: Any) -> Any:
+        return sympy.Integral(function, *ranges)
+
+    def typeset(self, printer: TexPrinter) -> Notation:
+        return printer.operator(self)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):  # In the pickles of 0.2.0, this is the address of to_function.
+        if name not in ("FloatFunction", "to_function"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return migration.old_name(name)

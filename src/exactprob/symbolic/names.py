@@ -6,9 +6,12 @@ from typing import Any
 
 import sympy
 
+from exactprob.pickles import portable
+
 _SPARE_LETTERS = "ijlhtvyz"
 
 
+@portable
 class Index(sympy.Dummy):
     """A bound variable: equal to no symbol of the user's, and printed as its bare name."""
 

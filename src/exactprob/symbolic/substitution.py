@@ -5,10 +5,10 @@ from typing import Any
 
 import sympy
 
+from exactprob.arith.evaluate import Evaluator, exact_value
+from exactprob.arith.parse import read_number
 from exactprob.errors import ParameterError, brief
-from exactprob.numbers.evaluation import Evaluator, exact_value
-from exactprob.numbers.reading import read_number
-from exactprob.numbers.writing import rational
+from exactprob.symbolic.formula import rational
 
 
 def read_substitution(

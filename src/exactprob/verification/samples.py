@@ -15,28 +15,37 @@ from heapq import nlargest
 from itertools import accumulate
 from typing import Any
 
-from exactprob.distribution import Distribution
-from exactprob.errors import ParameterError, brief
-from exactprob.kernels.binomial import doubled_tail
-from exactprob.numbers.reading import Number
-from exactprob.numbers.rounding import round_to_double
-from exactprob.quantity import require_numbers
-from exactprob.rendering.lines import Decimal
-from exactprob.rendering.tables import Cell, Table
-from exactprob.rendering.text import source
-from exactprob.stats.frozen import DiscreteLaw, Law, model_of
-from exactprob.verification.sampling.cells import Cells, Finding, ImpossibleError, Outcomes
-from exactprob.verification.sampling.ranges import FloatRanges, WholeRanges, upper_double
-from exactprob.verification.sampling.tally import Tally, read_tally
-from exactprob.verification.simulation import binomial_test, read_alpha
-from exactprob.verification.summary import Summary
+from exactprob.arith.parse import Number, require_numbers
+from exactprob.arith.rounding import round_to_double
 
 # So many of the cells, and as many of the runs, get their exact test.
+from exactprob.display.linebreak import Decimal
+from exactprob.display.tables import Cell, Table
+from exactprob.display.text import source
+from exactprob.distribution.distribution import Distribution
+from exactprob.errors import ParameterError, brief
+from exactprob.pickles import public
+from exactprob.stats.law import DiscreteLaw, Law
+from exactprob.verification.histogram import (
+    Cells,
+    Finding,
+    FloatRanges,
+    ImpossibleError,
+    Outcomes,
+    Tally,
+    WholeRanges,
+    read_tally,
+    upper_double,
+)
+from exactprob.verification.report import Summary
+from exactprob.verification.simulation import binomial_test, doubled_tail, read_alpha
+
 _SUSPECTS = 4
 _MOST_SAMPLES = 10**100
 _SMALLEST = math.ulp(0.0)
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class SampleReport(Summary):
     """What :func:`verify_samples` found. Its truth value is ``passed``.
@@ -67,6 +76,7 @@ class SampleReport(Summary):
         return [Table(["outcomes", "seen", "expected", "p-value"], rows)] if rows else []
 
 
+@public
 def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> SampleReport:
     """Test independent samples against a :class:`Distribution` or a frozen law of ``stats``.
 
@@ -113,7 +123,7 @@ def _read_reference(reference: Any) -> Distribution | Law:
             "reference must be a Distribution, or a law of exactprob.stats with its parameters, "
             f"such as stats.poisson(3), not {brief(reference)}"
         )
-    require_numbers("verify_samples", model_of(reference).parameters)
+    require_numbers("verify_samples", reference._values)
     return reference
 
 

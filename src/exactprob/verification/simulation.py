@@ -1,26 +1,30 @@
 """Whether a Monte Carlo count fits an exact chance."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from flint import arb
 
+from exactprob.arith.evaluate import real_of
+from exactprob.arith.parse import Number, read_chance, read_count
+from exactprob.arith.real import Real, ball_of, guard_bits, precision
+from exactprob.arith.rounding import round_to_double
 from exactprob.errors import ParameterError, brief
-from exactprob.kernels import binomial
-from exactprob.kernels.points import guard_bits
-from exactprob.numbers.balls import Real, ball_of, precision
-from exactprob.numbers.evaluation import real_of
-from exactprob.numbers.reading import Number, read_chance, read_count
-from exactprob.numbers.rounding import round_to_double
+from exactprob.pickles import public
 from exactprob.problem import Problem
-from exactprob.quantity import quantity_of
-from exactprob.verification.summary import Summary
+from exactprob.stats.tails import binomial_ball
+from exactprob.verification.report import Summary
 
 _BITS = 56
 _BEYOND_DOUBLES_BITS = 1200
 
+_MOST_NEWTON_STEPS = 100
 
+
+@public
 @dataclass(frozen=True, repr=False)
 class SimulationReport(Summary):
     """What :func:`verify_simulation` found. Its truth value is ``passed``.
@@ -41,6 +45,7 @@ class SimulationReport(Summary):
     _summary: str
 
 
+@public
 def verify_simulation(
     wins: int, trials: int, reference: Problem | Number, *, alpha: Number = 0.001
 ) -> SimulationReport:
@@ -60,7 +65,7 @@ def verify_simulation(
             f"wins is {brief(wins)}, more than the {brief(trials)} trials; are they swapped?"
         )
     level, chance = read_alpha(alpha), _real(reference, "reference")
-    p_value = min(1.0, float(binomial_test(binomial.two_sided, wins, trials, chance)))
+    p_value = min(1.0, float(binomial_test(two_sided, wins, trials, chance)))
     low, high = clopper_pearson(wins, trials, level)
     passed = p_value >= level
     summary = (
@@ -80,7 +85,7 @@ def read_alpha(alpha: Number) -> float:
 
 def _real(value: Any, name: str) -> Real:
     if isinstance(value, Problem):
-        return quantity_of(value).real()
+        return value._real()
     if isinstance(value, type) and issubclass(value, Problem):
         raise ParameterError(
             f"{name} must be a problem, not its class: write {value.__name__}(...)"
@@ -94,7 +99,7 @@ def _real(value: Any, name: str) -> Real:
 def binomial_test(
     test: Callable[[int, int, arb, arb], arb], wins: int, trials: int, chance: Real
 ) -> arb:
-    """Return a ball round the p-value that a test of ``kernels.binomial`` gives."""
+    """Return a ball round the p-value that one of the tests below gives."""
     ratio, bits = chance.cheaply(), _BITS + guard_bits(trials)
     with precision(2 * bits):
         if ratio is not None:
@@ -127,7 +132,66 @@ def clopper_pearson(wins: int, trials: int, alpha: float) -> tuple[float, float]
     with precision(_BITS + guard_bits(trials)):
         low, high = 0.0, 1.0
         if wins > 0:
-            low = float(1 / (1 + (-binomial.lower_log_odds(wins, trials, alpha / 2)).exp()))
+            low = float(1 / (1 + (-_lower_log_odds(wins, trials, alpha / 2)).exp()))
         if wins < trials:
-            high = float(1 / (1 + binomial.lower_log_odds(trials - wins, trials, alpha / 2).exp()))
+            high = float(1 / (1 + _lower_log_odds(trials - wins, trials, alpha / 2).exp()))
     return low, high
+
+
+def _at_least(wins: int, trials: int, p: arb, q: arb) -> arb:
+    if not 0 < wins <= trials:
+        return arb(int(wins <= 0))
+    return binomial_ball(wins, trials - wins + 1, p, q)
+
+
+def two_sided(wins: int, trials: int, p: arb, q: arb) -> arb:
+    """Return the chance of a count that is no likelier than ``wins``, for 0 < p = 1 - q < 1."""
+    if (p * trials).mid() < wins:
+        wins, p, q = trials - wins, q, p
+    seen = _log_term(wins, trials, p, q)
+    # Above a count under the mean the terms rise and then fall, so the likelier ones are a run.
+    # Terms that the balls cannot tell apart count as equal, as they are when p is 1/2.
+    likelier, beyond = wins, trials + 1
+    while beyond - likelier > 1:
+        middle = (likelier + beyond) // 2
+        if _log_term(middle, trials, p, q) > seen:
+            likelier = middle
+        else:
+            beyond = middle
+    if likelier == wins:
+        return arb(1)
+    return _at_least(trials - wins, trials, q, p) + _at_least(beyond, trials, p, q)
+
+
+def doubled_tail(wins: int, trials: int, p: arb, q: arb) -> arb:
+    """Return twice the chance of a count this far out on its side of the mean, or 1 if less.
+
+    It is at most t with a chance of at most t, since each of the two tails is at most t / 2 with a
+    chance of at most t / 2.
+    """
+    if (p * trials).mid() > wins:
+        wins, p, q = trials - wins, q, p
+    return (2 * _at_least(wins, trials, p, q)).min(arb(1))
+
+
+def _lower_log_odds(wins: int, trials: int, tail: float) -> arb:
+    """Return the log odds at which ``wins`` or more, from 1, has the chance ``tail``."""
+    losses = trials - wins + 1
+    spread = math.sqrt(1 / wins + 1 / losses)
+    log_odds = (arb(wins) / losses).log().mid() + NormalDist().inv_cdf(tail) * spread
+    # The log of the tail is concave in the log odds, so Newton's method cannot go astray.
+    for _ in range(_MOST_NEWTON_STEPS):
+        p, q = 1 / (1 + (-log_odds).exp()), 1 / (1 + log_odds.exp())
+        chance = _at_least(wins, trials, p, q)
+        slope = wins * q * _log_term(wins, trials, p, q).exp() / chance
+        step = (chance / tail).log() / slope
+        log_odds = (log_odds - step).mid()
+        if abs(step) < 1e-8 * spread:
+            return log_odds
+    raise ArithmeticError("Newton's method did not settle")
+
+
+def _log_term(wins: int, games: int, p: arb, q: arb) -> arb:
+    """Return the log of the chance of exactly this many wins, where q = 1 - p."""
+    ways = arb(games + 1).lgamma() - arb(wins + 1).lgamma() - arb(games - wins + 1).lgamma()
+    return ways + wins * p.log() + (games - wins) * q.log()

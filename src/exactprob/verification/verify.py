@@ -2,41 +2,35 @@
 
 import math
 import numbers
-import sys
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
-from itertools import islice
 from operator import length_hint
 from typing import Any
 
 from exactprob import limits
 from exactprob.errors import ParameterError, brief
-from exactprob.limits.progress import Progress
-from exactprob.numbers.interface import Interface
+from exactprob.limits import capped
+from exactprob.pickles import public
 from exactprob.problem import Problem
-from exactprob.problems import interface_of
-from exactprob.verification.judging.check import Check, size
-from exactprob.verification.judging.naming import spell, title_of
-from exactprob.verification.judging.reference import Reference
-from exactprob.verification.judging.report import Report, Run, defaults_note
-from exactprob.verification.judging.tolerance import Tolerance
-from exactprob.verification.laws.interfaces import LawInterface
-from exactprob.verification.laws.recognising import interface_for
-from exactprob.verification.running.calling import Case
-from exactprob.verification.running.cases import default_cases, is_valid, read_cases
-from exactprob.verification.running.executors import on_executor
-from exactprob.verification.running.shrinking import shrink
-from exactprob.verification.running.signatures import by_position, order_warning
-from exactprob.verification.running.sweeping import Checker, Sweep
+from exactprob.problems.catalog import interface_of
+from exactprob.progress import Progress
+from exactprob.verification.calling import Case
+from exactprob.verification.cases import default_cases, is_valid, read_cases
+from exactprob.verification.judge import Check, Judge, smallest_failure
+from exactprob.verification.laws import interface_for, kind_of
+from exactprob.verification.report import Report, defaults_note
+from exactprob.verification.reproducing import code_of, line_of_code, options_of, title_of
+from exactprob.verification.shrink import shrink
+from exactprob.verification.signatures import by_position, order_warning
+from exactprob.verification.sweep import Sweep, on_executor
+from exactprob.verification.tolerance import Tolerance
 
 _IN_COMPANY = "The smallest failure passes alone, so the fault is in how the solver treats arrays."
-_CASES_IN_AN_ARRAY = 10_000
 
 
+@public
 def verify(
     solver: Callable[..., Any],
     reference: Callable[..., Any],
@@ -74,47 +68,19 @@ def verify(
     (False, (0, 1))
     """
     tolerance = Tolerance.read(dtype, log, ulps, rel, abs)
-    name = title_of(solver, "solver")
-    checks, is_complete, run = _verified(
-        name, solver, reference, cases, tolerance, timeout, executor, vectorized
-    )
-    if any(check.status != "ok" for check in checks):
-        caller = sys._getframe(1)  # noqa: SLF001
-        roles = {"verify": verify, "solver": solver, "reference": reference}
-        run = replace(run, spelling=spell(roles, {**caller.f_globals, **caller.f_locals}))
-    if not is_complete:
+    report = verified(solver, reference, cases, tolerance, timeout, executor, vectorized)
+    if not report.complete:
         warnings.warn(
-            f"verify was cut short by Ctrl-C after {len(checks):,} checks. The report is "
+            f"verify was cut short by Ctrl-C after {len(report.checks):,} checks. The report is "
             "INCOMPLETE and does not pass; its max_ulps and failures cover those checks alone. "
             "If the solver hangs, pass timeout=",
             RuntimeWarning,
             stacklevel=2,
         )
-    return Report(checks, is_complete, run)
+    return report
 
 
-def verify_as(
-    name: str,
-    solver: Callable[..., Any],
-    reference: Callable[..., Any],
-    cases: Iterable[Any] | None,
-    tolerance: Tolerance,
-    timeout: float | None,
-    module: str | None = None,
-) -> Report:
-    """Verify a solver that the report is to call ``name``, and may import from ``module``."""
-    checks, is_complete, run = _verified(name, solver, reference, cases, tolerance, timeout)
-    spelling = spell({"verify": verify, "solver": None, "reference": reference}, {})
-    if module is None:
-        spelling = spelling._replace(solver=name, blanks=(name,))
-    else:
-        imports = tuple(sorted({*spelling.imports, module}))
-        spelling = spelling._replace(solver=f"{module}.{name}", imports=imports, blanks=())
-    return Report(checks, is_complete, replace(run, spelling=spelling))
-
-
-def _verified(
-    name: str,
+def verified(
     solver: Callable[..., Any],
     reference: Callable[..., Any],
     cases: Iterable[Any] | None,
@@ -122,101 +88,125 @@ def _verified(
     timeout: float | None,
     executor: Executor | None = None,
     vectorized: bool = False,
-) -> tuple[tuple[Check, ...], bool, Run]:
+    named: tuple[str, str | None] | None = None,
+) -> Report:
+    """``named`` is what to call the solver, with its module if it can be imported from one."""
     _check_functions(solver, reference)
     _check_options(cases, timeout, executor, vectorized)
     interface = interface_for(reference)
+    judge = Judge(by_position(reference, interface), tolerance, kind_of(interface))
     sweep = Sweep(
         by_position(solver, interface),
-        Reference.of(by_position(reference, interface), interface, tolerance),
-        tolerance,
+        judge,
         timeout and float(timeout),
-        limits.current(),
         bool(vectorized),
+        limits.current(),
     )
-    is_fair = partial(_is_fair, tolerance, interface)
-    given = list(filter(is_fair, default_cases(reference, solver))) if cases is None else cases
+    given = (
+        [x for x in default_cases(reference, solver) if _is_fair(judge, x)]
+        if cases is None
+        else cases
+    )
     checks: list[Check] = []
-    is_complete = True
     try:
-        with sweep.checker() as check:
-            with Progress("verifying", "cases", length_hint(given) or None) as progress:
-                _run(check, read_cases(given, solver, reference), executor, checks, progress)
-            if cases is None:
-                is_local = executor is None or timeout is not None
-                one = check if is_local else partial(_one_on_executor, sweep, executor)
-                shrink(checks, one, lambda x: is_fair(x) and is_valid(sweep.reference.answer, x))
-            needs_company = sweep.vectorized and _passes_alone(check, checks)
+        is_complete = True
+        needs_company = _run(
+            sweep,
+            read_cases(given, solver, reference),
+            length_hint(given),
+            executor,
+            checks,
+            cases is None,
+        )
     except KeyboardInterrupt:
         is_complete = needs_company = False
-    run = _described(name, sweep, reference, interface, checks)
+
+    names = tuple(parameter.name for parameter in interface.parameters) if interface else ()
+    count = max((len(check.inputs) for check in checks), default=len(names))
+    notes = defaults_note(interface, names[:count]) if interface else []
+    case: Case | str | None = smallest_failure(checks)
     if needs_company:
-        company = "" if cases is None else "cases"
-        run = replace(run, company=company, notes=(*run.notes, _IN_COMPANY))
-    return tuple(checks), is_complete, run
+        case, notes = "" if cases is None else "cases", [*notes, _IN_COMPANY]
+    options = options_of(tolerance, sweep.timeout, sweep.vectorized)
+    return Report(
+        tuple(checks),
+        is_complete,
+        named[0] if named else title_of(solver, "solver"),
+        interface.title if interface and judge.kind else title_of(reference, "reference"),
+        names,
+        tolerance.options(),
+        judge.kind,
+        tuple(notes),
+        order_warning(sweep.solver, reference, interface, count) if checks else "",
+        "" if case is None else _line_of_code(solver, reference, named, case, options),
+    )
 
 
-def _passes_alone(check: Checker, checks: list[Check]) -> bool:
-    failed = [each.inputs for each in checks if each.status != "ok"]
-    return bool(failed) and check(min(failed, key=size)).status == "ok"
+def _run(
+    sweep: Sweep,
+    cases: Iterable[Case],
+    count: int,
+    executor: Executor | None,
+    checks: list[Check],
+    shrinks: bool,
+) -> bool:
+    """Add to the checks. Tell whether the smallest failure needs other cases beside it to fail."""
+    with sweep.checking() as check:
+        with Progress("verifying", "cases", count or None) as progress:
+
+            def keep(done: Iterable[Check]) -> None:
+                for each in done:
+                    checks.append(each)
+                    progress.advance()
+
+            if executor is None:
+                keep(check(cases))
+            else:
+                on_executor(sweep, cases, executor, keep)
+
+        def alone(case: Case) -> Check:
+            if executor is None or sweep.timeout is not None:
+                return next(check([case]))
+            found: list[Check] = []
+            on_executor(sweep, [case], executor, found.extend)
+            return found[0]
+
+        if shrinks:
+            shrink(
+                checks,
+                alone,
+                lambda x: _is_fair(sweep.judge, x) and is_valid(sweep.judge.reference, x),
+            )
+        smallest = smallest_failure(checks) if sweep.vectorized else None
+        return smallest is not None and alone(smallest).status == "ok"
 
 
-def _is_fair(tolerance: Tolerance, interface: Interface | None, case: Case) -> bool:
+def _is_fair(judge: Judge, case: Case) -> bool:
     """Tell whether the solver's type holds a case of ours, as it is not to blame for rounding it.
 
     A law's code turns its whole numbers into floats too.
     """
-    return tolerance.dtype.holds(case, wholes=isinstance(interface, LawInterface))
+    return judge.tolerance.dtype.holds(case, wholes=bool(judge.kind))
 
 
-def _run(
-    check: Checker,
-    cases: Iterable[Case],
-    executor: Executor | None,
-    checks: list[Check],
-    progress: Progress,
-) -> None:
-    def keep(done: Iterable[Check]) -> None:
-        for each in done:
-            checks.append(each)
-            progress.advance()
-
-    if executor is not None:
-        on_executor(check.sweep, cases, executor, keep)
-    elif check.sweep.vectorized:
-        while batch := list(islice(cases, _CASES_IN_AN_ARRAY)):
-            keep(check.many(batch))
-    else:
-        keep(check.many(cases))
-
-
-def _one_on_executor(sweep: Sweep, executor: Any, case: Case) -> Check:
-    checks: list[Check] = []
-    on_executor(sweep, [case], executor, checks.extend)
-    return checks[0]
-
-
-def _described(
-    name: str,
-    sweep: Sweep,
-    reference: Callable[..., Any],
-    interface: Interface | None,
-    checks: list[Check],
-) -> Run:
-    names = tuple(parameter.name for parameter in interface.parameters) if interface else ()
-    count = max((len(check.inputs) for check in checks), default=len(names))
-    is_law = isinstance(interface, LawInterface)
-    return Run(
-        name,
-        interface.title if interface and is_law else title_of(reference, "reference"),
-        names,
-        sweep.tolerance,
-        None if sweep.timeout == math.inf else sweep.timeout,
-        tuple(defaults_note(interface, names[:count])) if interface else (),
-        vectorized=sweep.vectorized,
-        kind=sweep.reference.kind,
-        warning=order_warning(sweep.solver, reference, interface, count) if checks else "",
-    )
+def _line_of_code(
+    solver: Any,
+    reference: Any,
+    named: tuple[str, str | None] | None,
+    case: Case | str,
+    options: dict[str, Any],
+) -> str:
+    codes = {"solver": code_of(solver), "reference": code_of(reference)}
+    if named:
+        codes["solver"] = None if named[1] is None else (f"{named[1]}.{named[0]}", named[1])
+    names, imports, blanks = ["exactprob.verify"], ["exactprob"], []
+    for (role, code), function in zip(codes.items(), (solver, reference), strict=True):
+        if code is None:
+            title = title_of(function, role)
+            blanks.append(title if title.isidentifier() else role)
+        names.append(blanks[-1] if code is None else code[0])
+        imports += [code[1]] if code and code[1] else []
+    return line_of_code(names, imports, blanks, case, options)
 
 
 def _check_functions(solver: Any, reference: Any) -> None:
@@ -239,7 +229,7 @@ def _check_options(cases: Any, timeout: Any, executor: Any, vectorized: Any) -> 
     if cases is not None and (isinstance(cases, str) or not isinstance(cases, Iterable)):
         raise ParameterError(f"cases must be a list of tuples, not {brief(cases)}")
     is_number = isinstance(timeout, numbers.Real) and not isinstance(timeout, bool)
-    if timeout is not None and not (is_number and 0 < limits.capped(timeout) < math.inf):
+    if timeout is not None and not (is_number and 0 < capped(timeout) < math.inf):
         raise ParameterError(f"timeout must be a positive number of seconds, not {brief(timeout)}")
     if executor is not None and not isinstance(executor, Executor):
         raise ParameterError(

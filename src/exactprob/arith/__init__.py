@@ -1,0 +1,1 @@
+"""Exact numbers and enclosures: read, evaluated and rounded."""

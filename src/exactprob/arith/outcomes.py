@@ -1,0 +1,127 @@
+"""Outcomes as plain Python values, and as numbers where a question needs that."""
+
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import sympy
+
+from exactprob.arith.native import native
+from exactprob.arith.parse import read_number
+from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.limits import ENTRY_BYTES, NUMBER, require
+
+_MOST_LAZY_ITEMS = 2_000_000
+PLAIN_TYPES = frozenset({int, str, bool, type(None)})
+
+
+def plain(outcome: Any) -> Any:
+    """Return NumPy's and SymPy's numbers as Python's, so that equal outcomes hash alike."""
+    if type(outcome) in PLAIN_TYPES:
+        return outcome
+    if type(outcome) is tuple:
+        return tuple(map(plain, outcome))
+    if not getattr(outcome, "ndim", 0):
+        outcome = native(outcome)
+    try:
+        hash(outcome)
+    except TypeError:
+        raise ParameterError(
+            f"{brief(outcome)} cannot be an outcome, state or label, since it is not hashable; "
+            "use a tuple or a frozenset"
+        ) from None
+    if isinstance(outcome, float) and math.isnan(outcome):
+        raise ParameterError("NaN cannot be an outcome, state or label, since it equals nothing")
+    return outcome
+
+
+def listed(items: Iterable[Any], name: str) -> list[Any]:
+    """Return the items as a list, unless they are too many or endless."""
+    if isinstance(items, Sized):
+        size = 1e19
+        with suppress(OverflowError):
+            size = len(items)
+        require(f"reading {name}", size * 2 * NUMBER, size * 3 * ENTRY_BYTES)
+        return list(items)
+    first = list(islice(items, _MOST_LAZY_ITEMS + 1))
+    if len(first) > _MOST_LAZY_ITEMS:
+        raise TooLargeError(f"{name} may be endless; if it is not, pass a list")
+    return first
+
+
+def pairs_of(source: Any, name: str) -> Iterator[tuple[Any, Any]]:
+    """Yield (outcome, chance) from a mapping or from pairs."""
+    mend = "give {outcome: chance} or a list of (outcome, chance)"
+    if isinstance(source, Mapping):
+        yield from source.items()
+        return
+    if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        raise ParameterError(f"{name} cannot be {brief(source)}; {mend}{for_a_law(source)}")
+    for pair in source:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ParameterError(f"{name} holds {brief(pair)}, which is not a pair; {mend}")
+        yield pair[0], pair[1]
+
+
+def for_a_law(value: object) -> str:
+    """Return the end of a message, for a law that stands where a Distribution is needed."""
+    return "; for a law, use its .distribution()" if hasattr(value, "distribution") else ""
+
+
+def refuse_counted_series(labels: Any, name: str) -> None:
+    """Refuse a pandas Series that looks like counts, as its values would be taken for labels."""
+    if (
+        hasattr(labels, "value_counts")
+        and getattr(labels, "ndim", 0) == 1
+        and hasattr(labels, "index")
+    ):
+        is_labelled = labels.name == "count" or labels.index.dtype.kind not in "iu"
+        if labels.dtype.kind in "iu" and is_labelled:
+            raise ParameterError(
+                f"{name} is a Series that may hold counts or labels; pass its .to_dict() for "
+                "{label: count}, or its .tolist() for labels"
+            )
+
+
+def require_function(function: object, name: str) -> None:
+    if not callable(function):
+        raise ParameterError(
+            f"{name} must be a function, such as lambda x: x > 3, not {brief(function)}"
+        )
+
+
+def is_number(outcome: object) -> bool:
+    return isinstance(outcome, numbers.Real | Decimal | sympy.Expr)
+
+
+def as_number(outcome: Any, job: str) -> sympy.Expr:
+    if not is_number(outcome):
+        raise ParameterError(
+            f"{job} needs numbers as outcomes, and {brief(outcome)} is none; "
+            "change it with .map(...) or leave it out with .given(...)"
+        )
+    return read_number(int(outcome) if isinstance(outcome, bool) else outcome, "an outcome")
+
+
+def exact(outcome: Any, job: str) -> Any:
+    """Return an outcome to compute with: an int, a Fraction, or else a SymPy expression."""
+    if type(outcome) is int:
+        return outcome
+    if type(outcome) is Fraction:
+        return outcome.numerator if outcome.denominator == 1 else outcome
+    return native(as_number(outcome, job))
+
+
+def in_order(outcomes: Iterable[Any]) -> list[Any]:
+    """Return the outcomes sorted, with None last; as they came, if they have no order."""
+    given = list(outcomes)
+    with suppress(TypeError):
+        return sorted(given)
+    with suppress(TypeError):
+        return sorted(given, key=lambda outcome: (outcome is None, outcome))
+    return given

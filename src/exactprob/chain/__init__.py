@@ -1,1 +1,0 @@
-"""Games that users write as a function of the state: chains, and games with choices."""

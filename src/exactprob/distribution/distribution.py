@@ -1,0 +1,432 @@
+"""Finite probability distributions with exact or symbolic chances."""
+
+import operator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import sympy
+
+from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.parse import Number, read_chance, read_count, read_number, sign_of
+from exactprob.display.document import Shown
+from exactprob.display.tables import Table
+from exactprob.display.text import source
+from exactprob.distribution import arithmetic, display, moments, reading
+from exactprob.distribution.comparing import compared, is_exact_key, is_rising, is_searchable
+from exactprob.distribution.weights import Chances, Weights, ordered, stated
+from exactprob.errors import MissingExtraError, ParameterError, brief
+from exactprob.pickles import public
+from exactprob.symbolic.fields import total
+from exactprob.symbolic.substitution import read_substitution
+
+Pairs: TypeAlias = Mapping[Any, Number] | Iterable[tuple[Any, Number]]
+
+
+@public
+class Distribution(Mapping[Any, sympy.Expr], Shown):
+    """An immutable mapping from outcomes to their chances, which add up to 1.
+
+    It is made from a mapping or from pairs. Repeated outcomes add up, impossible ones are left
+    out, and outcomes that have an order are kept in it. Chances that do not add up to 1 raise
+    ParameterError.
+
+    ``+``, ``-`` and ``*`` take numbers, or distributions as independent of each other: ``die +
+    die`` is two dice, and ``2 * die`` is one die doubled. They raise ParameterError if an outcome
+    is no number, and TooLargeError if the result is out of reach.
+
+    >>> die = Distribution.uniform(range(1, 7))
+    >>> die.mean(), die.sf(4), (die + die).pmf(7)
+    (7/2, 1/3, 1/6)
+    >>> Distribution({0: "1 - p", 1: "p"}).variance()
+    p*(1 - p)
+    """
+
+    __array_ufunc__ = None  # Or NumPy's numbers would take it for a list of its outcomes.
+
+    def __init__(self, mapping_or_pairs: Pairs):
+        self._chances = _read(mapping_or_pairs)
+
+    @classmethod
+    def _holding(cls, chances: Chances) -> "Distribution":
+        made = cls.__new__(cls)
+        vars(made).update(_chances=chances)
+        return made
+
+    @classmethod
+    def _of(
+        cls, pairs: Iterable[tuple[Any, sympy.Expr]], model: Sequence[sympy.Expr] = ()
+    ) -> "Distribution":
+        """Make one from plain outcomes, and chances that are known to add up to 1."""
+        return cls._holding(stated(pairs, model))
+
+    @classmethod
+    def uniform(cls, outcomes: Iterable[Any]) -> "Distribution":
+        """Give each entry the same chance, so that a repeated outcome is that much likelier.
+
+        >>> Distribution.uniform("aab")
+        Distribution({'a': '2/3', 'b': '1/3'})
+        """
+        return cls._holding(reading.read_entries(outcomes))
+
+    @classmethod
+    def from_weights(cls, mapping_or_pairs: Pairs) -> "Distribution":
+        """Divide each weight by the total. A negative one, or a total of 0, raises ParameterError.
+
+        >>> Distribution.from_weights({"red": 18, "black": 18, "green": 1})["green"]
+        1/37
+        """
+        return cls._holding(reading.read_weights(mapping_or_pairs))
+
+    @classmethod
+    def deal(cls, urn: Iterable[Any] | Mapping[Any, int], count: int) -> "Distribution":
+        """Draw ``count`` without replacement, from labels or from ``{label: how many}``.
+
+        An outcome is the hand, as a sorted tuple. Labels that have no order keep the urn's. A hand
+        larger than the urn raises ParameterError, and too many hands TooLargeError.
+
+        >>> Distribution.deal({"b": 1, "r": 3}, 2)
+        Distribution({('b', 'r'): '1/2', ('r', 'r'): '1/2'})
+        """
+        return cls._holding(reading.read_deal(urn, count))
+
+    # With no self, Distribution.joint(d, e) and d.joint(e) are the same.
+    def joint(*distributions: Pairs) -> "Distribution":
+        """Return the distribution of the tuple of independent outcomes, one from each.
+
+        >>> Distribution.joint(Distribution.uniform("HT"), {1: "1/3", 2: "2/3"})["H", 2]
+        1/3
+        """
+        return Distribution._holding(arithmetic.joint(list(map(_read, distributions))))
+
+    def __getitem__(self, outcome: Any) -> sympy.Expr:
+        return self._chances.at(self._places[plain(outcome)])
+
+    def __contains__(self, outcome: object) -> bool:
+        return plain(outcome) in self._places
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._chances.outcomes)
+
+    def __len__(self) -> int:
+        return len(self._chances.outcomes)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def pmf(self, x: Any) -> sympy.Expr:
+        """Return the chance of the outcome ``x``, which is 0 if it cannot occur.
+
+        A number counts however it is written: 0.5, "1/2" and ``Fraction(1, 2)`` are one.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform([0.5, 0.5, 2]).pmf("1/2")
+        2/3
+        """
+        if is_exact_key(x) and (x in self or not isinstance(x, str)) and self._has_exact_keys:
+            return self.get(x, sympy.S.Zero)
+        return self.probability(compared(x, self, operator.eq))
+
+    def cdf(self, x: Any) -> sympy.Expr:
+        """Return the chance of an outcome that is ``x`` or less.
+
+        An outcome that cannot be compared with ``x`` raises ParameterError.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).cdf(2)
+        1/3
+        """
+        if self._is_searchable:
+            return self._chances.before(self._count_up_to(x))
+        return self.probability(compared(x, self, operator.le))
+
+    def sf(self, x: Any) -> sympy.Expr:
+        """Return the chance of an outcome that is more than ``x``, which is 1 - ``cdf(x)``.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).sf(2)
+        2/3
+        """
+        if self._is_searchable:
+            return self._chances.onward(self._count_up_to(x))
+        test = compared(x, self, operator.le)
+        return self.probability(lambda outcome: not test(outcome))
+
+    def quantile(self, q: Number) -> Any:
+        """Return the smallest possible outcome whose ``cdf`` is at least ``q``.
+
+        Symbolic chances, and outcomes that have no order, raise ParameterError.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).quantile("1/2")
+        3
+        """
+        level = read_chance(q, "q")
+        if not (self._is_rational or is_rising(self)):
+            raise ParameterError(
+                "quantile needs outcomes that can be sorted; change them with .map(...) or "
+                "leave some out with .given(...)"
+            )
+
+        def is_reached(last: int) -> bool:
+            sign = sign_of(total([self._chances.before(last + 1), -level]), "q")
+            if sign is None:
+                raise ParameterError("quantile needs numbers; put them in with .subs(...)")
+            return sign >= 0
+
+        return self._chances.outcomes[bisect_left(range(len(self) - 1), True, key=is_reached)]
+
+    def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+        """Return the chance of an outcome for which ``predicate`` is true.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform("banana").probability(lambda letter: letter in "aeiou")
+        1/2
+        """
+        return self._chances.among(self._where(predicate))
+
+    def mean(self) -> sympy.Expr:
+        """Return the expected value. An outcome that is no number raises ParameterError.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).mean()
+        7/2
+        """
+        return moments.moment(self._chances, 1, "the mean")
+
+    def variance(self) -> sympy.Expr:
+        """Return the expected square of the distance from the mean.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).variance()
+        35/12
+        """
+        return moments.variance(self._chances)
+
+    def std(self) -> sympy.Expr:
+        """Return the standard deviation, the square root of the variance.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).std()
+        sqrt(105)/6
+        """
+        return moments.square_root(self.variance())
+
+    def moment(self, k: int) -> sympy.Expr:
+        """Return the expected ``k``-th power: the raw moment, not the central one.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform(range(1, 7)).moment(2)
+        91/6
+        """
+        return moments.moment(self._chances, read_count(k, "k"), "a moment")
+
+    def pgf(self, z: Number) -> sympy.Expr:
+        """Return the generating function, the expected value of ``z**outcome``.
+
+        An outcome that is not a whole number raises ParameterError.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform([0, 2]).pgf("z")
+        z**2/2 + 1/2
+        """
+        return moments.generating_function(self._chances, read_number(z, "z"))
+
+    def to_numpy(self) -> tuple[Any, Any]:
+        """Return two flat arrays: the outcomes, unchanged, and their chances, correctly rounded.
+
+        Outcomes that NumPy's own types would change, such as fractions and tuples, are kept as
+        objects. Symbolic chances raise ParameterError.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform([1, 5, 5, 5]).to_numpy()
+        (array([1, 5]), array([0.25, 0.75]))
+        """
+        try:
+            import numpy
+        except ImportError as error:
+            raise MissingExtraError("numpy", "plot") from error
+        if self._chances.has_symbols():
+            raise ParameterError("to_numpy needs numbers as chances; put them in with .subs(...)")
+        kinds = set(map(type, self))
+        fits = kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, self)) < 2**63)
+        outcomes = numpy.array(list(self)) if fits else numpy.fromiter(self, object, len(self))
+        return outcomes, numpy.array(self._chances.doubles())
+
+    def table(self, digits: int = 6) -> Table:
+        """Return every row, with decimals of this many digits: to print, to show or for ``latex``.
+
+        >>> from exactprob import Distribution
+        >>> Distribution.uniform("aab").table(3)
+        outcome  probability  decimal
+        a        2/3          0.667
+        b        1/3          0.333
+        """
+        return display.table(self._chances, read_count(digits, "digits", 1))
+
+    def given(self, predicate: Callable[[Any], object]) -> "Distribution":
+        """Return the distribution on the condition that ``predicate`` is true.
+
+        A condition that never holds raises ParameterError.
+
+        >>> Distribution.uniform(range(1, 7)).given(lambda face: face > 4)
+        Distribution({5: '1/2', 6: '1/2'})
+        """
+        places = self._where(predicate)
+        if not places or (not self._chances.is_rational and self._chances.among(places).is_zero):
+            raise ParameterError("predicate is true of no possible outcome; widen the condition")
+        return self._holding(self._chances.restricted(places))
+
+    def map(self, function: Callable[[Any], Any]) -> "Distribution":
+        """Return the distribution of ``function(outcome)``.
+
+        >>> Distribution.uniform(range(1, 7)).map(lambda face: face == 6)
+        Distribution({False: '5/6', True: '1/6'})
+        """
+        require_function(function, "function")
+        return self._holding(self._chances.renamed([plain(function(x)) for x in self]))
+
+    def bind(self, function: Callable[[Any], Pairs]) -> "Distribution":
+        """Return the distribution of a second stage, whose chances are ``function(outcome)``.
+
+        The function returns a distribution, a mapping or pairs; all else raises ParameterError.
+
+        >>> Distribution.uniform([1, 2]).bind(lambda sides: Distribution.uniform(range(sides)))
+        Distribution({0: '3/4', 1: '1/4'})
+        """
+        require_function(function, "function")
+
+        def following(outcome: Any) -> Chances:
+            returned = function(outcome)
+            try:
+                return _read(returned)
+            except ParameterError as error:
+                raise ParameterError(f"after the outcome {brief(outcome)}, {error}") from None
+
+        return self._holding(arithmetic.mixture(self._chances, map(following, self)))
+
+    def sum_of(
+        self, count: "int | Distribution", *, highest: int | None = None, lowest: int | None = None
+    ) -> "Distribution":
+        """Return the distribution of the sum of ``count`` independent copies.
+
+        With ``highest`` or ``lowest``, only that many are added. To keep more than a fixed count
+        raises ParameterError; where a random count falls short, all are kept.
+
+        >>> die = Distribution.uniform(range(1, 7))
+        >>> die.sum_of(3).pmf(18), die.sum_of(4, highest=3).pmf(18), die.sum_of(die).mean()
+        (1/216, 7/432, 49/4)
+        """
+        is_random = isinstance(count, Mapping)
+        counts = _read(count) if is_random else arithmetic.certain(count)
+        counts = counts.renamed([reading.read_rolls(number) for number in counts.outcomes])
+        if highest is None and lowest is None:
+            return self._holding(arithmetic.repeated(self._chances, counts))
+        if highest is not None and lowest is not None:
+            raise ParameterError("give highest or lowest, not both")
+        name, given = ("highest", highest) if lowest is None else ("lowest", lowest)
+        kept = read_count(given, name)
+        if not is_random and kept > counts.outcomes[0]:
+            raise ParameterError(
+                f"{name} is {brief(kept)}, more than the count of {brief(count)}; are they swapped?"
+            )
+        add_up = arithmetic.of_highest if lowest is None else arithmetic.of_lowest
+        return self._holding(add_up(self._chances, counts, kept))
+
+    def __add__(self, other: "Distribution | Number") -> "Distribution":
+        return self._holding(arithmetic.added(self._chances, _operand(other)))
+
+    def __mul__(self, other: "Distribution | Number") -> "Distribution":
+        return self._holding(arithmetic.multiplied(self._chances, _operand(other)))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Distribution":
+        return self * -1
+
+    def __sub__(self, other: "Distribution | Number") -> "Distribution":
+        return self + -self._holding(_operand(other))
+
+    def __rsub__(self, other: Number) -> "Distribution":
+        return -self + other
+
+    def subs(self, *substitution: Any) -> "Distribution":
+        """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``.
+
+        A float means the decimal typed. Values that leave no distribution raise ParameterError.
+
+        >>> Distribution({0: "1 - p", 1: "p"}).subs("p", 0.6)
+        Distribution({0: '2/5', 1: '3/5'})
+        """
+        put = read_substitution(substitution, _expressions_in(tuple(self.items())))
+
+        def put_in(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(put_in, value))
+            return put(value) if isinstance(value, sympy.Expr) else value
+
+        return Distribution(map(put_in, self.items()))
+
+    def __repr__(self) -> str:
+        return f"Distribution({source(self)})"
+
+    def _parts(self, on_screen: bool) -> list[object]:
+        return display.summary(self._chances) if on_screen else [self.table()]
+
+    def __getstate__(self) -> dict[str, Any]:
+        if isinstance(self._chances, Weights):
+            return {"weights": dict(zip(self, map(int, self._chances.weights), strict=True))}
+        return {"chances": list(self.items()), "model": self._chances.model}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if weights := state.get("weights"):
+            self._chances = ordered(weights, sum(weights.values()))
+        else:
+            self._chances = stated(state["chances"], state["model"])
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {outcome: place for place, outcome in enumerate(self)}
+
+    @cached_property
+    def _has_exact_keys(self) -> bool:
+        return all(map(is_exact_key, self))
+
+    @cached_property
+    def _is_searchable(self) -> bool:
+        return is_searchable(self)
+
+    @cached_property
+    def _is_rational(self) -> bool:
+        return {int, Fraction}.issuperset(map(type, self))
+
+    def _count_up_to(self, x: Any) -> int:
+        if type(x) in (int, Fraction) and self._is_rational:
+            return bisect_right(self._chances.outcomes, x)
+        test = compared(x, self, operator.le)
+        return bisect_left(self._chances.outcomes, True, key=lambda outcome: not test(outcome))
+
+    def _where(self, predicate: Callable[[Any], object]) -> list[int]:
+        require_function(predicate, "predicate")
+        return [place for place, outcome in enumerate(self) if predicate(outcome)]
+
+
+def _read(given: Any) -> Chances:
+    return given._chances if isinstance(given, Distribution) else reading.read_chances(given)
+
+
+def _operand(other: Any) -> Chances:
+    if isinstance(other, Distribution):
+        return other._chances
+    return arithmetic.certain(reading.read_operand(other))
+
+
+def _expressions_in(value: Any) -> Iterator[sympy.Expr]:
+    if isinstance(value, sympy.Expr):
+        yield value
+    elif type(value) is tuple:
+        for part in value:
+            yield from _expressions_in(part)

@@ -1,0 +1,128 @@
+"""Recurrences and their solutions as SymPy expressions."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import sympy
+
+from exactprob.guess import shifts
+from exactprob.guess.holonomic import Recurrence, Values
+from exactprob.guess.hypergeometric import (
+    Product,
+    Term,
+    collected,
+    polynomial_solutions,
+    rational_term,
+)
+from exactprob.guess.shifts import Function
+from exactprob.symbolic.fields import factored
+from exactprob.symbolic.functions import FiniteSum
+from exactprob.symbolic.names import Names
+
+
+def _positive_near_zero(f: Function) -> Function:
+    """Return f or -f, so that 1 - p is written and not p - 1."""
+    above, below = (part.coeffs()[-1] for part in shifts.parts(f))
+    return f if above * below > 0 else -f
+
+
+class Writer:
+    """Writes functions of the generators, of which n is the first."""
+
+    def __init__(self, generators: list[sympy.Expr]) -> None:
+        self.n, *self._others = generators
+        names = Names(generators)
+        self.u, self._j, self._i = names.function("u"), names.index("j"), names.index("i")
+
+    def function(self, f: Function, n: sympy.Symbol | None = None) -> sympy.Expr:
+        return factored(f, [self.n if n is None else n, *self._others])
+
+    def equation(self, recurrence: Recurrence) -> sympy.Eq:
+        power = -1 if recurrence.is_reciprocal else 1
+        lead, *earlier = recurrence.coefficients
+        # A lead that may be 0 stays on the left, so that the equation holds there too.
+        is_plain = all(shifts.number(c) is not None for c in recurrence.coefficients)
+        scale = lead if is_plain or not earlier else lead**0
+        left, *right = (
+            factored(c / scale, [self.n, *self._others], self.u(self.n - i) ** power)
+            for i, c in enumerate([lead, *(-c for c in earlier)])
+        )
+        forcing = self.function(recurrence.forcing / scale)
+        return sympy.Eq(left, sympy.Add(*right, forcing), evaluate=False)
+
+    def total(self, terms: list[Term]) -> sympy.Expr:
+        """Return the sum in the shortest of a few forms."""
+        ends = (t.summand.times(t._replace(summand=None)) for t in terms if t.summand is not None)
+        forms = [*self._sums(terms, self.n), *self._sums(collected([*terms, *ends]), self.n - 1)]
+        return min(forms, key=sympy.count_ops)
+
+    def _sums(self, terms: list[Term], last: sympy.Expr) -> Iterator[sympy.Expr]:
+        """Yield the sum, with running sums up to ``last``, and then with a factor taken out."""
+        yield sympy.Add(*(self._term(term, self.n, last) for term in terms))
+        for shared in (_positive_near_zero(term.rational) for term in terms):
+            parts = (self._term(term.scaled(1 / shared), self.n, last) for term in terms)
+            yield self.function(shared) * sympy.Add(*parts)
+
+    def _term(self, term: Term, n: sympy.Symbol, last: sympy.Expr) -> sympy.Expr:
+        front = factored(term.rational, [n, *self._others], *self._product(term.product, n))
+        return front if term.summand is None else front * self._running_sum(term.summand, last)
+
+    def _running_sum(self, summand: Term, last: sympy.Expr) -> sympy.Expr:
+        power = shifts.degree(1 / summand.rational)
+        if summand == rational_term(shifts.variable(summand.rational) ** -power):
+            return sympy.harmonic(last, power)
+        return FiniteSum(self._term(summand, self._j, last), (self._j, summand.low(), last))
+
+    def _product(self, product: Product, n: sympy.Symbol) -> Iterator[sympy.Expr]:
+        base, x = product.base, shifts.variable(product.base)
+        powers = Counter(dict(product.powers))
+        # The product of k - 1/2 is (2n)! / (4**n n!).
+        halves = powers.pop((2 * x - 1) / 2, 0)
+        base, factorials = base / (0 * x + 4) ** halves, powers.pop(x, 0) + halves
+        if factorials * halves > 0:
+            yield sympy.factorial(2 * n) ** halves
+            factorials -= 2 * halves
+        else:
+            yield sympy.binomial(2 * n, n) ** halves
+        for factor, power in powers.items():
+            if shifts.degree(factor) > 1:
+                yield sympy.Product(self.function(factor, self._i), (self._i, 1, n)) ** power
+            elif not (first := self.function(shifts.at(factor, 1))).could_extract_minus_sign():
+                yield sympy.RisingFactorial(first, n) ** power
+            else:
+                yield sympy.binomial(-first, n) ** power
+                base, factorials = base * (-1) ** abs(power), factorials + power
+        yield sympy.factorial(n) ** factorials
+        is_unit_fraction = base.numerator.is_one()
+        yield self.function(1 / base) ** -n if is_unit_fraction else self.function(base) ** n
+
+    def by_square_roots(self, recurrence: Recurrence, values: Values) -> sympy.Expr | None:
+        """Solve constant coefficients as Binet did Fibonacci's, if square roots are enough.
+
+        Less a polynomial, the terms are a sum of a(x) x**n over the roots x of the characteristic
+        polynomial. That polynomial without one root, applied to the terms, leaves that root's part.
+        """
+        coefficients, forcing = recurrence.coefficients, recurrence.forcing
+        if any(shifts.degree(c) > 0 for c in coefficients):
+            return None
+        characteristic = shifts.from_coefficients(coefficients[::-1])
+        factors = shifts.factors(characteristic)
+        if any(shifts.degree(factor) > 2 or power > 1 for factor, power in factors):
+            return None
+        steady = [y for y, (weight,) in polynomial_solutions(coefficients, [forcing]) if weight]
+        if not steady:
+            return None
+        x, low = self.n, max(values) - recurrence.order + 1
+        rest = [values[m] - shifts.at(steady[0], m) for m in range(low, max(values) + 1)]
+        weights = [
+            sum((c * y for c, y in zip(coefficients, rest[i::-1], strict=False)), 0 * forcing)
+            for i in range(recurrence.order)
+        ]
+        above = self.function(shifts.from_coefficients(weights[::-1]))
+        below = self.function(characteristic).diff(x) * x**low
+        total = self.function(steady[0])
+        for factor in (self.function(factor) for factor, _ in factors):
+            weight = sympy.rem(above * sympy.invert(below, factor, x), factor, x)
+            for root in sympy.roots(factor, x):
+                total += sympy.factor(sympy.expand(weight.subs(x, root))) * root**self.n
+        return total

@@ -1,1 +1,0 @@
-"""Integer, polynomial and ball arithmetic on FLINT. Nothing here knows SymPy."""

@@ -1,1 +1,0 @@
-"""Linear recurrences with polynomial coefficients: finding one, and solving it."""

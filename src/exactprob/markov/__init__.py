@@ -1,0 +1,1 @@
+"""Markov chains, Markov decision processes and stochastic games, from functions of the state."""

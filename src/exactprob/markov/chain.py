@@ -1,0 +1,343 @@
+"""Discrete-time Markov chains."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import Any, TypeAlias
+
+import sympy
+
+from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.parse import Number, read_count, read_number
+from exactprob.display.document import Shown
+from exactprob.distribution.distribution import Distribution
+from exactprob.errors import ParameterError, brief
+from exactprob.limits import ENTRY_BYTES, NUMBER, STEP, require
+from exactprob.markov import display, questions
+from exactprob.markov.absorption import ChainProblem
+from exactprob.markov.matrices import read_matrix
+from exactprob.markov.paths import Paths
+from exactprob.markov.rules import Rules
+from exactprob.pickles import public
+from exactprob.problem import Problem
+from exactprob.symbolic.fields import is_rational_function
+
+Recipe: TypeAlias = tuple[Callable[..., "Chain"], tuple[Any, ...]]
+"""A public call that makes a chain again, which is what its pickle holds."""
+
+
+@public
+class Chain(Shown):
+    """A Markov chain: a game that moves from ``start`` by ``step(state)``, until that returns None.
+
+    A state is any hashable value. Otherwise ``step`` returns ``{next state: chance}``, pairs or a
+    Distribution, with chances that are rational numbers or rational functions of symbols. It is
+    called when a question needs it, and its results are kept. An answer in symbols holds for all
+    values at which no move's chance becomes 0.
+
+    Chances that do not add up to 1 raise ParameterError, and too many states TooLargeError.
+
+    >>> def lead(score):
+    ...     return None if abs(score) == 2 else {score + 1: "p", score - 1: "1 - p"}
+    >>> Chain(0, lead).probability(lambda score: score == 2)
+    p**2/(p**2 + (1 - p)**2)
+    """
+
+    _origin: "Chain | None" = None
+    """The chain with the same rules from which ``starting_at`` made this one."""
+
+    def __init__(self, start: Any, step: Callable[[Any], Any]) -> None:
+        require_function(step, "step")
+        if isinstance(start, Distribution):
+            warnings.warn(
+                "start is a Distribution, which is taken as one state; to start at random, "
+                "use Chain(state, step).starting_at(distribution)",
+                stacklevel=2,
+            )
+        self._rules, self._start = Rules(step), {plain(start): sympy.S.One}
+        self._recipe: Recipe = type(self), (plain(start), step)
+
+    @staticmethod
+    def _of(rules: Rules, start: dict[Any, sympy.Expr], recipe: Recipe) -> "Chain":
+        chain = Chain.__new__(Chain)
+        chain._rules, chain._start, chain._recipe = rules, start, recipe
+        return chain
+
+    @classmethod
+    def from_matrix(
+        cls,
+        matrix: Any,
+        start: Any,
+        *,
+        states: Iterable[Any] | None = None,
+        normalize: bool = False,
+    ) -> "Chain":
+        """Make a chain from a square matrix, whose row i holds the chances of the moves from i.
+
+        It may be nested lists, a NumPy or SymPy matrix, or a pandas DataFrame. The states are
+        ``states``, the DataFrame's labels, or else 0, 1, .... A row that stays put is an end.
+        ``start`` is a state or a Distribution over states.
+
+        A row that does not add up to 1 raises ParameterError. ``normalize=True`` is for computed
+        doubles: it takes their exact binary values, and divides each row by its sum if that is
+        within 0.25% of 1.
+
+        >>> weather = Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], "dry", states=["dry", "wet"])
+        >>> weather.after(2)["wet"]
+        7/50
+        """
+        labels, rows = read_matrix(matrix, states, normalize)
+        steps: dict[Any, Any] = {}
+        for label, row in zip(labels, rows, strict=True):
+            moves = {other: x for other, x in zip(labels, row, strict=True) if x != 0}
+            steps[label] = None if list(moves) == [label] else moves
+        rules = Rules(steps.__getitem__, warns=False, order=labels)
+        rules.explore(labels)  # A bad row is told now, even where the start does not lead to it.
+        recipe = partial(Chain.from_matrix, states=labels), (rows, start)
+        return Chain._of(rules, _read_start(start, rules), recipe)
+
+    @property
+    def states(self) -> tuple[Any, ...]:
+        """The states that can be reached: nearest first, or in the order of the given matrix.
+
+        >>> Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 2 else None).states
+        (0, 1, 2, 3)
+        """
+        return self._paths.states()
+
+    def matrix(self) -> sympy.Matrix:
+        """Return the transition matrix, in the order of :attr:`states`. An end stays put.
+
+        >>> Chain("try", {"try": {"try": "1 - p", "done": "p"}}.get).matrix().tolist()
+        [[1 - p, p], [0, 1]]
+        """
+        model, states = self._paths.model, self.states
+        cells, moves = len(states) ** 2, sum(map(len, model.targets))
+        require("the matrix", cells * STEP + moves * 10 * NUMBER, cells * ENTRY_BYTES)
+        place = {state: position for position, state in enumerate(states)}
+        entries = {
+            (row, place[other]): chance
+            for state, row in place.items()
+            for other, chance in (
+                display.moves_of(model, model.numbers[state]) or {state: 1}
+            ).items()
+        }
+        return sympy.Matrix(sympy.SparseMatrix(len(states), len(states), entries))
+
+    def starting_at(self, start: Any) -> "Chain":
+        """Return this chain with another start: a state, or a Distribution over states.
+
+        Such chains share their work, so one question from every state costs about one solve.
+
+        >>> ruin = Chain(1, lambda n: {n + 1: "1/2", n - 1: "1/2"} if 0 < n < 4 else None)
+        >>> [ruin.starting_at(n).expected_steps() for n in range(5)]
+        [0, 3, 4, 3, 0]
+        """
+        origin = self._origin or self
+        chain = Chain._of(
+            self._rules, _read_start(start, self._rules), (origin.starting_at, (start,))
+        )
+        chain._origin = origin
+        return chain
+
+    def given(self, predicate: Callable[[Any], object]) -> "Chain":
+        """Return the chain on the condition that it ends, in a state where ``predicate`` is true.
+
+        If that cannot happen, it raises ParameterError.
+
+        >>> rolls = {"roll": {"six": "1/6", "roll": "2/6", "odd": "3/6"}}
+        >>> Chain("roll", rolls.get).given(lambda end: end == "six").expected_steps()
+        3/2
+        """
+        require_function(predicate, "predicate")
+        paths, step = self._paths_to_an_end(), questions.Conditioned(self._rules, predicate)
+        rules = Rules(step, warns=False, order=self._rules.order, basis=paths.basis)
+        return Chain._of(rules, step.start(paths), (self.given, (predicate,)))
+
+    def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+        """Return the chance that the game ends, in a state for which ``predicate`` is true.
+
+        >>> Chain(0, lambda n: {n + 1: "1/2", -1: "1/2"} if 0 <= n < 3 else None).probability(
+        ...     lambda n: n == 3
+        ... )
+        1/8
+        """
+        require_function(predicate, "predicate")
+        paths = self._paths_to_an_end()
+        return paths.answer(paths.ending_in(predicate, paths.algebra()))
+
+    def problem(self, predicate: Callable[[Any], object]) -> Problem:
+        """Return :meth:`probability` as a :class:`Problem`, with digits, derivation and simulation.
+
+        Its digits come from enclosures where the fraction is out of reach.
+
+        >>> ruin = Chain(1, lambda n: {n + 1: "3/5", n - 1: "2/5"} if 0 < n < 4 else None)
+        >>> ruin.problem(lambda n: n == 4).evalf(5)
+        0.41538
+        """
+        require_function(predicate, "predicate")
+        return ChainProblem(self, predicate)
+
+    def ever(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+        """Return the chance to be in such a state at some time, the start included.
+
+        States past those are not looked for, so the chain may be endless beyond them.
+
+        >>> hops = Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 9 else None)
+        >>> hops.ever(lambda n: n == 2)
+        3/4
+        """
+        require_function(predicate, "predicate")
+        return questions.ever(
+            Paths(self._rules, self._start, is_shared=self._origin is not None, halts=predicate),
+            predicate,
+        )
+
+    def outcome(self) -> Distribution:
+        """Return the distribution of the state in which the game ends.
+
+        If it may never end, that raises ParameterError.
+
+        >>> Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 2 else None).outcome()
+        Distribution({2: '3/4', 3: '1/4'})
+        """
+        paths = self._paths
+        if paths.recurrent_classes:
+            raise ParameterError(
+                f"the game may never end: it cannot from the state {paths.a_recurrent_state()}; "
+                "return None to end it there, or use probability() or long_run()"
+            )
+        return questions.long_run(paths)
+
+    def long_run(self) -> Distribution:
+        """Return the expected share of time in each state, in the long run. An end stays put.
+
+        That is the limit of the mean of ``after(1)``, ..., ``after(n)``, which a periodic chain has
+        too. Where the game can settle in several ways, each is weighed by its chance.
+
+        >>> Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], 0).long_run()
+        Distribution({0: '5/6', 1: '1/6'})
+        """
+        return questions.long_run(self._paths)
+
+    def after(self, steps: int) -> Distribution:
+        """Return the distribution of the state after so many steps. An ended game stays put.
+
+        >>> Chain(0, lambda n: {n + 1: "1/2", n - 1: "1/2"}).after(2)
+        Distribution({-2: '1/4', 0: '1/2', 2: '1/4'})
+        """
+        count = read_count(steps, "steps")
+        return questions.after(Paths(self._rules, self._start, depth=count), count)
+
+    def expected_steps(self) -> sympy.Expr:
+        """Return the expected number of steps, which is infinite if the game may never end.
+
+        >>> Chain("try", {"try": {"try": "1 - p", "done": "p"}}.get).expected_steps()
+        1/p
+        """
+        paths = self._paths_to_an_end()
+        return questions.expected_total(paths, questions.each_step(paths))
+
+    def steps_variance(self) -> sympy.Expr:
+        """Return the variance of the number of steps; infinite if the game may never end.
+
+        >>> Chain("try", {"try": {"try": "5/6", "done": "1/6"}}.get).steps_variance()
+        30
+        """
+        return questions.steps_variance(self._paths_to_an_end())
+
+    def steps_pgf(self, z: Number) -> sympy.Expr:
+        """Return the sum of z**n times the chance that the game ends after exactly n steps.
+
+        A number at which that is not known to converge raises ParameterError.
+
+        >>> Chain("try", {"try": {"try": "1/2", "done": "1/2"}}.get).steps_pgf("z")
+        z/(2 - z)
+        """
+        base, paths = read_number(z, "z"), self._paths_to_an_end()
+        return questions.total_pgf(paths, questions.each_step(paths), base)
+
+    def expected_total(self, reward: Callable[[Any], Number]) -> sympy.Expr:
+        """Return the expected sum of ``reward(state)``, earned on each step from that state.
+
+        Rewards that go on for ever give ``oo`` or ``-oo``, or ParameterError if they cancel.
+
+        >>> Chain(3, lambda n: {n - 1: 1} if n else None).expected_total(lambda n: n * n)
+        14
+        """
+        require_function(reward, "reward")
+        paths = self._paths_to_an_end()
+        return questions.expected_total(paths, questions.rewards_of(paths, reward))
+
+    def total_pgf(self, reward: Callable[[Any], Number], z: Number) -> sympy.Expr:
+        """Return the sum of z**t times the chance that the rewards add up to t.
+
+        ``reward(state)`` is a whole number, earned on each step from that state. Play whose total
+        grows for ever adds nothing. A number z is treated as in :meth:`steps_pgf`.
+
+        >>> flips = {"flip": {"heads": "1/2", "stop": "1/2"}, "heads": {"flip": 1}}
+        >>> Chain("flip", flips.get).total_pgf(lambda state: 3 * (state == "heads"), "z")
+        1/(2 - z**3)
+        """
+        require_function(reward, "reward")
+        base, paths = read_number(z, "z"), self._paths_to_an_end()
+        return questions.total_pgf(paths, questions.rewards_of(paths, reward), base)
+
+    def __repr__(self) -> str:
+        first, *others = self._start
+        start = brief(self._start) if others else brief(first)
+        step = self._rules.step
+        is_users = self._rules.warns
+        return f"Chain({start}, {getattr(step, '__name__', 'step') if is_users else 'step'})"
+
+    def __reduce__(self) -> Recipe:
+        return self._recipe
+
+    def _question(self) -> "Chain":
+        return self
+
+    def _parts(self, on_screen: bool) -> list[object]:
+        return display.chain_parts(self._rules, self._start)
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self._rules, self._start, is_shared=self._origin is not None)
+
+    def _paths_to_an_end(self) -> Paths:
+        """Return the paths, for a question whose answer depends on what counts as an end."""
+        paths = self._paths
+        stuck = next((members[0] for members in paths.recurrent_classes if len(members) == 1), None)
+        if stuck is not None and self._rules.warns:
+            warnings.warn(
+                f"the state {brief(paths.model.states[stuck])} stays put, which counts as playing "
+                "on for ever; if it is meant as an end, return None for it",
+                stacklevel=3,
+            )
+        if self._rules.order is not None and not paths.absorbing:
+            warnings.warn(
+                "the chain never ends, since it comes to no row that stays put; for the chance to "
+                "come to a state use ever(), and for its share of the time long_run()",
+                stacklevel=3,
+            )
+        return paths
+
+
+def _read_start(start: Any, rules: Rules) -> dict[Any, sympy.Expr]:
+    """Read a state, or a Distribution over states."""
+    if isinstance(start, list | dict):
+        raise ParameterError(
+            f"start is {brief(start)}; give one state, or Distribution({{state: chance}}) to start "
+            "at random"
+        )
+    chances = dict(start) if isinstance(start, Distribution) else {plain(start): sympy.S.One}
+    for state, chance in chances.items():
+        if rules.order is not None and state not in rules.order:
+            raise ParameterError(
+                f"start is {brief(state)}, which is not among the states {brief(rules.order)}"
+            )
+        if not is_rational_function(chance):
+            raise ParameterError(
+                f"the chance to start in {brief(state)} is {brief(chance)}, not a rational "
+                "function; use a symbol and put the value into the answer"
+            )
+    return chances

@@ -1,0 +1,359 @@
+"""Markov decision processes and turn-based stochastic games."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import sympy
+from flint import arb, fmpq
+
+from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.parse import Number, read_count
+from exactprob.arith.real import Ratio, Real, precision, ratio_of, working_bits
+from exactprob.arith.rounding import round_to_digits, round_to_double
+from exactprob.display.document import Math, Shown
+from exactprob.display.linebreak import DECIMAL_DIGITS, answer_lines
+from exactprob.display.words import Words, words
+from exactprob.distribution.distribution import Distribution
+from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.markov import display, policy_iteration
+from exactprob.markov.chain import Chain
+from exactprob.markov.elimination import dot
+from exactprob.markov.explore import Explorer, read_amount
+from exactprob.markov.model import Model
+from exactprob.markov.rules import Rules
+from exactprob.pickles import public
+from exactprob.symbolic.formula import decimal_float, from_fmpq
+
+# Past this many states the best action is looked for in balls first, where the game has cycles.
+_MOST_STATES_AT_ONCE = 5000
+_DECIDING_BITS = 96
+
+_IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
+_whole = lru_cache(maxsize=1024)(fmpq)
+
+
+@public
+class Game(Shown):
+    """A game with choices: one player against chance, or two opponents who take turns.
+
+    ``choices(state)`` gives ``{action: {next state: chance}}``, or None at an end; pairs or a
+    Distribution will do for the next states. The total is ``payoff(state)`` at the end, plus
+    ``reward(state, action)`` for each move. Endless play gets its rewards and no payoff.
+
+    The player wants the expected total high, or with ``minimize=True`` low. If ``minimize`` is a
+    function, an opponent who wants it low chooses in the states where that is true.
+
+    Chances and amounts are rational numbers. A symbol, a state with no action, and a total that
+    has no value raise ParameterError.
+
+    >>> def rolls(state):  # Keep a die's face, or roll again at a cost of 1.
+    ...     if state != "kept":
+    ...         again = {"roll": dict.fromkeys(range(1, 7), "1/6")}
+    ...         return again if state == "start" else {"keep": {"kept": 1}, **again}
+    >>> game = Game("start", rolls, reward=lambda face, action: face if action == "keep" else -1)
+    >>> game.value(), game.best(2), game.best(3)
+    (3, ('roll',), ('keep', 'roll'))
+    """
+
+    def __init__(
+        self,
+        start: Any,
+        choices: Callable[[Any], Any],
+        payoff: Callable[[Any], Number] | None = None,
+        *,
+        reward: Callable[[Any, Any], Number] | None = None,
+        minimize: bool | Callable[[Any], object] = False,
+    ) -> None:
+        require_function(choices, "choices")
+        if payoff is None and reward is None:
+            raise ParameterError("there is nothing to play for; give a payoff, a reward or both")
+        for name, function in (("payoff", payoff), ("reward", reward)):
+            if function is not None:
+                require_function(function, name)
+        if not callable(minimize) and not isinstance(plain(minimize), bool):
+            raise ParameterError(
+                f"minimize must be True, False or a function of the state, not {brief(minimize)}"
+            )
+        if isinstance(start, Distribution):
+            warnings.warn(
+                "start is a Distribution, which is taken as one state; to start at random, "
+                "add a first state whose one action leads to that distribution",
+                stacklevel=2,
+            )
+        self._start, self._choices, self._payoff = plain(start), choices, payoff
+        self._reward, self._minimize = reward, minimize
+        self._enclosed: tuple[int, list[arb]] = 0, []
+
+    def value(self) -> sympy.Expr:
+        """Return the expected total under best play; ``oo`` or ``-oo`` if rewards go on for ever.
+
+        >>> bets = {"ask": {"safe": {1: 1}, "bold": {0: "1/2", 3: "1/2"}}}
+        >>> Game("ask", bets.get, lambda prize: prize).value()
+        3/2
+        """
+        try:
+            return self._value_of(0)
+        except TooLargeError as error:
+            if not self._is_explored():
+                raise
+            raise TooLargeError(f"{error}. For digits alone, try evalf() or float()") from None
+
+    def evalf(self, digits: int = 15) -> sympy.Expr:
+        """Return the value rounded to this many significant digits, all of them right.
+
+        Where the fraction is out of reach, they come from enclosures. An infinite value stays so.
+
+        >>> bets = {"ask": {"safe": {1: 1}, "bold": {0: "1/3", 2: "2/3"}}}
+        >>> Game("ask", bets.get, lambda prize: prize).evalf(5)
+        1.3333
+        """
+        count = read_count(digits, "digits", 1)
+        return self._unless_infinite(lambda: decimal_float(self._real(), count))
+
+    def __float__(self) -> float:
+        return float(self._unless_infinite(lambda: round_to_double(self._real())))
+
+    def best(self, state: Any) -> tuple[Any, ...]:
+        """Return every action that best play can take in a state; none at an end.
+
+        Each keeps the value. One such as waiting may never collect it, but the first always does.
+        A state that cannot be reached raises ParameterError.
+
+        >>> Game(0, {0: {"wait": {0: 1}, "go": {1: 1}}}.get, lambda end: 5).best(0)
+        ('go', 'wait')
+        """
+        number = self._number_of(state)
+        return tuple(self._model.labels[number][place] for place in self._best(number))
+
+    def action_values(self, state: Any) -> dict[Any, sympy.Expr]:
+        """Return the expected total of each action in a state, if best play follows it.
+
+        >>> bets = {"ask": {"safe": {1: 1}, "bold": {0: "1/2", 3: "1/2"}}}
+        >>> Game("ask", bets.get, lambda prize: prize).action_values("ask")
+        {'safe': 1, 'bold': 3/2}
+        """
+        number = self._number_of(state)
+        return dict(zip(self._model.labels[number], self._totals(number), strict=False))
+
+    def chain(self) -> Chain:
+        """Return the game as one best strategy plays it, taking ``best(state)[0]`` in each state.
+
+        >>> bets = {"ask": {"safe": {1: 1}, "bold": {0: "1/2", 3: "1/2"}}}
+        >>> Game("ask", bets.get, lambda prize: prize).chain().outcome()
+        Distribution({0: '1/2', 3: '1/2'})
+        """
+        return Chain._of(
+            Rules(self._step, warns=False), {self._start: sympy.S.One}, (self.chain, ())
+        )
+
+    def __repr__(self) -> str:
+        return f"Game({brief(self._start)}, {getattr(self._choices, '__name__', 'choices')})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make = partial(type(self), reward=self._reward, minimize=self._minimize)
+        return make, (self._start, self._choices, self._payoff)
+
+    # Exploring.
+
+    @cached_property
+    def _model(self) -> Model:
+        return self._explore()
+
+    def _is_explored(self) -> bool:
+        return "_model" in vars(self)
+
+    def _explore(self, depth: int | None = None) -> Model:
+        explorer = Explorer([self._start])
+        model, read_moves = explorer.model, explorer.moves
+        choices, reward, minimize = self._choices, self._reward, self._minimize
+
+        def add(targets: tuple[int, ...], chances: tuple[Any, ...], paid: fmpq) -> None:
+            model.targets.append(targets)
+            model.chances.append(chances)
+            model.rewards.append(paid)
+
+        def visit(number: int, state: Any) -> None:
+            returned = choices(state)
+            if returned is None:
+                payoff = 0 if self._payoff is None else self._payoff(state)
+                add((), (), _rational(payoff, "the payoff in the state {}", state))
+                model.labels.append(())
+                model.signs.append(1)
+                return
+            if not (type(returned) is dict or isinstance(returned, Mapping)) or not returned:
+                raise ParameterError(
+                    f"the state {brief(state)} has no action, since choices gives "
+                    f"{brief(returned)}; return {{action: {{next state: chance}}}}, or None at an "
+                    "end"
+                )
+            for action, result in returned.items():
+                given = 0 if reward is None else reward(state, action)
+                try:
+                    targets, chances = read_moves(result)
+                    if explorer.symbolic:
+                        _rational(next(iter(explorer.symbolic)), "a chance")
+                    paid = _whole(given) if type(given) is int else _rational(given, "the reward")
+                except ParameterError as error:
+                    raise ParameterError(
+                        f"in the action {brief(action)} of the state {brief(state)}, {error}"
+                    ) from None
+                # A strategy that looks at the state alone waits for ever, as if it ended on 0.
+                if targets[0] == number and not paid and set(targets) == {number}:
+                    targets = chances = ()
+                add(targets, chances, paid)
+            model.labels.append(tuple(returned))
+            is_low = minimize(state) if callable(minimize) else minimize
+            model.signs.append(-1 if is_low else 1)
+
+        return explorer.explore(visit, depth=depth)
+
+    def _number_of(self, state: Any) -> int:
+        number = self._model.numbers.get(plain(state))
+        if number is None:
+            raise ParameterError(
+                f"the state {brief(state)} cannot be reached from the start; check it, or make a "
+                "Game that starts there"
+            )
+        return number
+
+    # Solving.
+
+    @cached_property
+    def _values(self) -> policy_iteration.Values:
+        try:
+            return policy_iteration.solve(self._model)
+        except policy_iteration.NoValueError as error:
+            number, cause = error.args
+            raise ParameterError(
+                f"the state {brief(self._model.states[number])} has no value, since {cause}; "
+                "make the game end, as with a chance to stop on each move"
+            ) from None
+
+    def _is_solved(self) -> bool:
+        return "_values" in vars(self)
+
+    def _value_of(self, number: int) -> sympy.Expr:
+        sign = self._values.infinite.get(number)
+        return sign * sympy.oo if sign else from_fmpq(self._values.finite[number])
+
+    def _balls(self) -> list[arb]:
+        bits, balls = self._enclosed
+        if bits < working_bits():
+            balls = policy_iteration.enclose(self._model)
+            self._enclosed = working_bits(), balls
+        return balls
+
+    def _real(self) -> Real:
+        def ratio() -> Ratio | None:
+            return None if 0 in self._values.infinite else ratio_of(self._values.finite[0])
+
+        return Real(ratio, lambda: self._balls()[0])
+
+    def _unless_infinite(self, rounded: Callable[[], Any]) -> Any:
+        try:
+            return rounded()
+        except TooLargeError:
+            if self._is_solved() and self.value().is_infinite:
+                return self.value()
+            raise
+
+    def _totals(self, number: int) -> list[sympy.Expr]:
+        """Return what each action is worth, if best play follows it."""
+        model, (finite, infinite, _) = self._model, self._values
+        totals = []
+        for action in model.actions(number):
+            targets = model.targets[action] or (number,)
+            sign = next((infinite[other] for other in targets if other in infinite), 0)
+            total = dot(
+                model.chances[action] or [1],
+                map(finite.__getitem__, targets),
+                model.rewards[action],
+            )
+            totals.append(sign * sympy.oo if sign else from_fmpq(total))
+        return totals
+
+    def _best(self, number: int) -> list[int]:
+        """Return the places of the actions that keep the value, with one that collects it first."""
+        model = self._model
+        if len(model.labels[number]) < 2:
+            return list(range(len(model.labels[number])))
+        waits = [i for i, action in enumerate(model.actions(number)) if not model.targets[action]]
+        if (plainly_best := self._plainly_best(number)) is not None:
+            return list(dict.fromkeys([plainly_best, *waits]))
+        value, forced = self._value_of(number), self._values.forced.get(number)
+        tied = [place for place, total in enumerate(self._totals(number)) if total == value]
+        return sorted(tied, key=lambda place: (place != forced, place in waits))
+
+    def _plainly_best(self, number: int) -> int | None:
+        """Return the one best action of a large game, if enclosures show it."""
+        model = self._model
+        is_small = len(model.states) <= _MOST_STATES_AT_ONCE or len(model.sccs) == len(model.states)
+        if is_small or self._is_solved():
+            return None
+        with (
+            suppress(policy_iteration.UndecidedError),
+            precision(self._enclosed[0] or _DECIDING_BITS),
+        ):
+            worths = policy_iteration.action_totals(model, self._balls())(number)
+            totals = [model.signs[number] * arb(worth) for worth in worths]
+            for place, total in enumerate(totals):
+                if sum(total > other for other in totals) == len(totals) - 1:
+                    return place
+        return None
+
+    def _step(self, state: Any) -> Any:
+        """The step function of the chain that one best policy plays."""
+        model, number = self._model, self._number_of(state)
+        if not model.labels[number]:
+            return None
+        return display.moves_of(model, model.actions(number)[self._best(number)[0]]) or {state: 1}
+
+    # Showing.
+
+    def _opening(self) -> str:
+        return words(
+            "A game starts in {start}. The player wants the expected total {aim} as can "
+            "be{against}.",
+            start=display.name_of(self._start),
+            aim="as low" if self._minimize is True else "as high",
+            against=", against an opponent who wants it low" if callable(self._minimize) else "",
+        )
+
+    def _question(self) -> str:
+        return Words(self._opening(), " What is the game worth under best play?")
+
+    def _parts(self, on_screen: bool) -> Iterator[object]:
+        yield self._opening()
+        value = digits = None
+        try:
+            with suppress(TooLargeError):
+                value = self.value()
+        except ParameterError as error:
+            yield f"It cannot be solved: {error}."
+            return
+        if self._is_explored():
+            with suppress(TooLargeError, ParameterError):
+                digits = round_to_digits(self._real(), DECIMAL_DIGITS)
+        yield Math(partial(answer_lines, sympy.Symbol("V"), value, digits))
+        if value is None:
+            table = display.first_actions(self._explore(depth=1))
+        else:
+            table = display.first_choices(
+                self._model, self._best, self._totals, callable(self._minimize)
+            )
+        if table.rows:
+            yield from ("Its first choices:", table)
+
+
+def _rational(given: Any, name: str, *fields: object) -> fmpq:
+    amount = read_amount(given, name, *fields)
+    if isinstance(amount, fmpq):
+        return amount
+    mend = _IN_SYMBOLS if amount.free_symbols else "use a fraction near it"
+    raise ParameterError(
+        f"{name.format(*map(brief, fields))} is {brief(amount)}, and only rational numbers can be "
+        f"compared; {mend}"
+    )

@@ -1,0 +1,86 @@
+"""An explored Markov model, in flat lists. A chain is one in which each state has one action."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, pairwise, starmap
+from typing import Any
+
+from flint import fmpq
+
+from exactprob.markov.scc import closed_components, strong_components
+
+
+@dataclass(eq=False)
+class Model:
+    """States are numbered in the order in which they were met, and so are their actions.
+
+    Every state has an action. One with no targets stops play: it is an absorbing state's, or a
+    wait for ever. A model is not changed once it has been explored.
+    """
+
+    states: list[Any]
+    numbers: dict[Any, int]
+    first_action: list[int] = field(default_factory=lambda: [0])
+    """For each state, and then the count of all actions."""
+    targets: list[tuple[int, ...]] = field(default_factory=list)
+    """For each action, the next states, which may repeat."""
+    chances: list[tuple[Any, ...]] = field(default_factory=list)
+    """For each action, the targets' chances, none of them 0. Equal rows are often one object."""
+    rewards: list[fmpq] = field(default_factory=list)
+    """For each action of a game. That of an absorbing state is its payoff."""
+    signs: list[int] = field(default_factory=list)
+    """For each state of a game: 1 where the chooser wants the total high, and -1 where low."""
+    labels: list[tuple[Any, ...]] = field(default_factory=list)
+    """For each state of a game, what the user calls its actions; empty if it is absorbing."""
+    kept: dict[object, Any] = field(default_factory=dict)
+    """Results that other starts can use. Each is stored whole, and not changed."""
+
+    def actions(self, state: int) -> range:
+        return range(self.first_action[state], self.first_action[state + 1])
+
+    @cached_property
+    def successors(self) -> list[tuple[int, ...]]:
+        """For each state, the targets of all its actions."""
+        if len(self.targets) == len(self.states):
+            return self.targets
+        rows = starmap(slice, pairwise(self.first_action))
+        return list(map(tuple, map(chain.from_iterable, map(self.targets.__getitem__, rows))))
+
+    @cached_property
+    def sccs(self) -> list[Sequence[int]]:
+        return strong_components(self.successors)
+
+    @cached_property
+    def recurrent_classes(self) -> list[Sequence[int]]:
+        """The sets of states that are not absorbing, and to which a chain always comes back."""
+        return closed_components(self.successors, self.sccs)
+
+    def nearest_first(
+        self,
+        starts: Iterable[int],
+        depth: int | None = None,
+        halts: Callable[[Any], object] | None = None,
+    ) -> list[int]:
+        """Return the states met in so many steps, not going past those where ``halts`` is true."""
+        met = dict.fromkeys(starts)
+        layer, layers = list(met), 0
+        while layer and layers != depth:
+            going = (i for i in layer if halts is None or not halts(self.states[i]))
+            following = dict.fromkeys(chain.from_iterable(map(self.successors.__getitem__, going)))
+            layer, layers = [i for i in following if i not in met], layers + 1
+            met.update(following)
+        return list(met)
+
+    def reached_from(self, starts: Sequence[int]) -> list[int]:
+        """Return the same in the order of their numbers, which serves every start in an SCC."""
+        key = frozenset(map(self._scc_of.__getitem__, starts))
+        last = self.kept.get("reached")
+        if last is None or last[0] != key:
+            last = self.kept["reached"] = key, sorted(self.nearest_first(starts))
+        members: list[int] = last[1]
+        return members
+
+    @cached_property
+    def _scc_of(self) -> dict[int, int]:
+        return {number: scc[0] for scc in self.sccs for number in scc}

@@ -1,0 +1,108 @@
+"""A chain's step function, with what is known of its states. Chains with other starts share it."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from exactprob.errors import ParameterError, brief
+from exactprob.markov.explore import Exact, Explorer
+from exactprob.markov.linear import distinct
+from exactprob.markov.model import Model
+from exactprob.symbolic.fields import require_feasible
+
+_MOST_CHANCES_COMPARED = 200  # Each row is checked alone too.
+
+
+@dataclass(eq=False)
+class Rules:
+    """The step function is called once for each state, however many searches meet that."""
+
+    step: Callable[[Any], Any]
+    warns: bool = True
+    """Whether a state that stays put may have been meant as an end."""
+    order: tuple[Any, ...] | None = None
+    """Every state, where the user has listed them."""
+    basis: tuple[sympy.Expr, ...] | None = None
+    """The user's own chances, where those of ``step`` are derived from them."""
+
+    _largest: Model | None = None
+    """The largest model that was explored to its ends."""
+    _latest: tuple[Model, Collection[int]] | None = None
+    """The last model with its visited states, whose moves are not yet among the known ones."""
+    _known: dict[Any, tuple[tuple[Any, ...], tuple[Exact, ...]]] = field(default_factory=dict)
+
+    def explore(
+        self,
+        starts: Sequence[Any],
+        depth: int | None = None,
+        halts: Callable[[Any], object] | None = None,
+    ) -> tuple[Model, list[int]]:
+        """Return a model and the states met in it, not going past those where ``halts`` is true."""
+        is_complete, model = depth is None and halts is None, self._largest
+        if model is not None and all(state in model.numbers for state in starts):
+            numbers = [model.numbers[state] for state in starts]
+            if is_complete:
+                return model, model.reached_from(numbers)
+            return model, model.nearest_first(numbers, depth, halts)
+        found, visited = self._search(starts, depth, halts)
+        self._latest = found, visited
+        if len(visited) == len(found.states) > (0 if model is None else len(model.states)):
+            self._largest = found
+        return found, list(range(len(found.states)))
+
+    def _search(
+        self, starts: Sequence[Any], depth: int | None, halts: Callable[[Any], object] | None
+    ) -> tuple[Model, list[int]]:
+        explorer, step, known = Explorer(starts), self.step, self._known_moves()
+        model, read_moves, visited = explorer.model, explorer.moves, list[int]()
+
+        def visit(number: int, state: Any) -> None:
+            targets: tuple[int, ...] = ()
+            chances: tuple[Exact, ...] = ()
+            if halts is None or not halts(state):
+                visited.append(number)
+                if known and state in known:
+                    following, chances = known[state]
+                    targets = tuple(map(explorer.number_of, following))
+                elif (returned := step(state)) is not None:
+                    try:
+                        targets, chances = read_moves(returned)
+                    except ParameterError as error:
+                        raise ParameterError(
+                            f"in the step from the state {brief(state)}, {error}"
+                        ) from None
+            model.targets.append(targets)
+            model.chances.append(chances)
+
+        mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
+        explorer.explore(visit, mend, depth)
+        if known or explorer.symbolic:
+            require_feasible(
+                symbolic_in(model.chances)[:_MOST_CHANCES_COMPARED], "the chain's chances"
+            )
+        else:
+            model.kept["symbolic"] = ()
+        return model, visited
+
+    def _known_moves(self) -> dict[Any, tuple[tuple[Any, ...], tuple[Exact, ...]]]:
+        """Return each visited state's next states and chances. One search alone needs none."""
+        if (latest := self._latest) is not None:
+            model, visited = latest
+            state_of = model.states.__getitem__
+            for i in visited:
+                if state_of(i) not in self._known:
+                    self._known[state_of(i)] = (
+                        tuple(map(state_of, model.targets[i])),
+                        model.chances[i],
+                    )
+            self._latest = None
+        return self._known
+
+
+def symbolic_in(rows: Sequence[Iterable[Exact]]) -> tuple[sympy.Expr, ...]:
+    """Return the chances in these rows that hold symbols."""
+    chances = (chance for row in distinct(rows).values() for chance in row)
+    return tuple(dict.fromkeys(chance for chance in chances if type(chance) is not fmpq))

@@ -1,1 +1,0 @@
-"""The one door through which numbers come in and go out."""

@@ -1,0 +1,104 @@
+"""Long jobs as they run: a bar that appears after a while, and a deadline."""
+
+import sys
+import time
+from importlib import import_module
+from typing import Any, TypeVar
+
+from exactprob import limits
+from exactprob.errors import TooLargeError
+from exactprob.limits import require
+
+P = TypeVar("P", bound="Progress")
+
+_QUIET_SECONDS = 2.0
+# A trend is so many windows in a row, each slower than the last. Steps that keep getting dearer
+# will cost at least what the last ones did; the margin allows for a busy machine.
+_WINDOWS = 3
+_WINDOWS_IN_THE_LIMIT = 60
+_LONGEST_WINDOW_SECONDS = 5.0
+_MARGIN = 1.5
+
+
+class Progress:
+    """Counts the steps of a job, and shows a bar once it has run for two seconds."""
+
+    def __init__(self, job: str, unit: str, total: int | None = None) -> None:
+        self._job, self._unit, self._total = job, unit, total
+        self._start, self._done = time.monotonic(), 0
+        self._bar: Any = None
+
+    def __enter__(self: P) -> P:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+        if self._bar is not None:
+            self._bar.update(steps)
+        elif time.monotonic() - self._start > _QUIET_SECONDS:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=self._job,
+                unit=f" {self._unit}",
+                total=self._total,
+                initial=self._done,
+                file=_screen(),
+                leave=False,
+                mininterval=0.5,
+            )
+
+
+class Deadline(Progress):
+    """Stops a job whose cost cannot be told beforehand, once it has run past the time limit.
+
+    Where the total is known, it stops sooner if the trend shows that the rest would pass the limit.
+    """
+
+    def __init__(self, job: str, unit: str, total: int | None = None) -> None:
+        super().__init__(job, unit, total)
+        self._allowed = limits.current().seconds
+        self._window = min(self._allowed / _WINDOWS_IN_THE_LIMIT, _LONGEST_WINDOW_SECONDS)
+        self._mark = self._start, 0
+        self._rates: list[float] = []
+
+    def advance(self, steps: int = 1) -> None:
+        super().advance(steps)
+        now, (then, done) = time.monotonic(), self._mark
+        if now - self._start > self._allowed:
+            raise TooLargeError(
+                f"{self._job} has run past the limit of {self._allowed:g} s; "
+                "raise it with set_limits(seconds=...)"
+            )
+        if self._total and now - then > self._window and self._done > done:
+            self._mark = now, self._done
+            self._rates = rates = [*self._rates, (now - then) / (self._done - done)][-_WINDOWS:]
+            if len(rates) == _WINDOWS and rates == sorted(rates):
+                left = self._total - self._done
+                require(f"the rest of {self._job}", rates[-1] * left / _MARGIN)
+
+
+class _NotebookLine:
+    """A line that can be taken away. Jupyter would keep an emptied stderr as a red stripe."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        display = import_module("IPython.display").display
+        self._handle = display({}, raw=True, display_id=True)
+
+    def write(self, text: str) -> None:
+        self._handle.update({"text/plain": text.strip()} if text.strip() else {}, raw=True)
+
+    def flush(self) -> None:
+        pass
+
+
+def _screen() -> Any:
+    """Return where a bar goes; None is standard error."""
+    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
+    return _NotebookLine() if in_kernel else None

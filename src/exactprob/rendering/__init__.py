@@ -1,1 +1,0 @@
-"""Expressions and tables as text, LaTeX and HTML. Nothing here knows a problem."""

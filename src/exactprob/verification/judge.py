@@ -1,0 +1,357 @@
+"""A solver's result against the truth: exactly, or at both ends of an enclosure."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import sympy
+from flint import arb, fmpq
+
+from exactprob.arith.evaluate import real_of
+from exactprob.arith.parse import read_number
+from exactprob.arith.real import Ratio, Real, ball_of, endpoints, exactly, working_bits
+from exactprob.arith.rounding import binary_parts, nearest_double
+from exactprob.display.text import source
+from exactprob.distribution.distribution import Distribution
+from exactprob.errors import ParameterError, brief
+from exactprob.markov.game import Game
+from exactprob.pickles import public
+from exactprob.problem import Problem
+from exactprob.stats.law import DiscreteLaw
+from exactprob.symbolic.formula import binary_float, rational
+from exactprob.verification.calling import Case, Result
+from exactprob.verification.tolerance import FloatFormat, Tolerance
+
+STATUSES = ("ok", "inaccurate", "wrong", "underflow", "nan", "raised", "timeout")
+
+QUANTILES = ("ppf", "isf")
+LOGS = ("logpmf", "logpdf", "logcdf", "logsf")
+_CHANCES = ("pmf", "cdf", "sf", "logpmf", "logcdf", "logsf")
+
+OUTSIDE = "outside [0, 1]"
+_ALREADY_A_LOG = "with log=True the reference must give the probability, not its log"
+_ACCURATE_BITS = 90  # Of an enclosure, before it is used: then the ulps have ten decimals.
+_EXPECTED_BITS = 70  # Kept of a value that is not exact: 20 digits.
+_BITS_TO_MEET_A_POWER = 500  # An enclosure this narrow round a power of two is taken for it.
+_REACH_BITS = 20_000  # Values smaller than 2**-20000 are all judged alike.
+_BELOW_ALL_FLOATS = fmpq(1, 2**1120)
+_TWO = fmpq(2)
+
+# A solver finds a quantile by comparing the level with a rounded cdf, so it cannot tell on which
+# side of a step the level lies when the two are this many ulps apart or less.
+_ROUNDING_ULPS = 4
+_NEAR_A_STEP = "the level is within rounding of a step"
+
+
+@public
+@dataclass(frozen=True)
+class Check:
+    """One input, what the solver made of it, and the truth.
+
+    Where the reference gives a Distribution, the fields are those of the worst outcome, which
+    ``note`` names.
+
+    >>> from exactprob import Fermat, verify
+    >>> check = verify(lambda a, b: 0.75, Fermat, [(8, 7)]).checks[0]
+    >>> check.inputs, check.computed, check.expected, check.status
+    ((8, 7), 0.75, 11/16, 'wrong')
+    """
+
+    inputs: tuple[Any, ...]
+    """The arguments, as the solver got them."""
+
+    computed: Any
+    """The solver's number, or None if it gave none."""
+
+    expected: sympy.Expr
+    """The true value: a Rational, an infinity, or a Float of 20 digits if an enclosure was used."""
+
+    ulps: float
+    """The error, in spacings of the format at the true value; infinite if there is no number."""
+
+    status: str
+    """One of "ok", "inaccurate", "wrong", "underflow", "nan", "raised" and "timeout"."""
+
+    note: str = ""
+    """The exception, or what else there is to say."""
+
+
+def size(case: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return a key by which whole numbers count by their sum, and others by how simple they are."""
+    wholes, intricacy = [], 0
+    pending = list(reversed(case))
+    while pending:
+        value = pending.pop()
+        if isinstance(value, int):
+            wholes.append(abs(value))
+        elif isinstance(value, float | Fraction):
+            top, bottom = value.as_integer_ratio()
+            if abs(top) > bottom:
+                wholes.append(abs(top) // bottom)
+            intricacy += abs(bottom.bit_length() - 2)
+        elif isinstance(value, str | tuple | list):
+            wholes.append(len(value))
+            pending += [] if isinstance(value, str) else reversed(value)
+    return sum(wholes), intricacy, wholes
+
+
+def smallest_failure(checks: Iterable[Check]) -> Case | None:
+    return min((check.inputs for check in checks if check.status != "ok"), key=size, default=None)
+
+
+def exact(value: Any) -> Any:
+    """Return a case with each float as its exact binary value."""
+    if type(value) is float:
+        return Fraction(*value.as_integer_ratio())
+    if type(value) in (tuple, list):
+        return type(value)([item if type(item) is int else exact(item) for item in value])
+    return value
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A reference of any kind, with the tolerance by which results are held against it."""
+
+    reference: Callable[..., Any]
+    """Takes exact arguments by position."""
+    tolerance: Tolerance
+    kind: str = ""
+    """For a function of a law, its name, such as "cdf"."""
+
+    def __post_init__(self) -> None:
+        if self.tolerance.log and self.kind in (*LOGS, *QUANTILES):
+            what = "is a log already" if self.kind in LOGS else "gives whole numbers"
+            raise ParameterError(f"log does not go with {self.kind}, which {what}; leave it out")
+
+    def check(self, inputs: Case, arguments: Case, answer: Any, result: Result) -> Check:
+        """Judge the result for ``inputs``, given the answer for them as exact ``arguments``."""
+        if isinstance(answer, DiscreteLaw):
+            answer = answer.distribution()
+        if isinstance(answer, Distribution):
+            return self._of_outcomes(inputs, result, answer)
+        is_probability = None
+        if self.kind or isinstance(answer, Problem | Game):
+            is_probability = self.kind in _CHANCES or isinstance(answer, Problem)
+        check = self._of_number(inputs, result, truth_of(answer), is_probability)
+        return self._of_quantile(check, arguments) if self.kind in QUANTILES else check
+
+    def _of_number(
+        self, inputs: Case, result: Result, truth: Real | float, is_probability: bool | None
+    ) -> Check:
+        """``is_probability`` tells whether it is a chance or the log of one; None if not known."""
+        tolerance = self.tolerance
+        if tolerance.log:
+            truth = _logarithm(truth)
+        elif self.kind in LOGS:
+            tolerance = replace(tolerance, log=True)
+        top = 0 if tolerance.log else 1
+        if isinstance(truth, float):
+            expected, verdict = sympy.S(truth), _against_infinity(result, truth)
+        else:
+            expected, verdict = _settle(result, truth, top if is_probability else None, tolerance)
+        value, note = result.value, result.note
+        is_outside = result.failure is None and (value > top or (value < 0 and not tolerance.log))
+        if is_outside and is_probability is None:  # Then it may be one, if it is in range.
+            is_outside = bool(expected <= top and (tolerance.log or expected >= 0))
+        if is_outside and is_probability is not False:
+            note = OUTSIDE
+        return Check(inputs, value, expected, verdict.ulps, verdict.status, note)
+
+    def _of_outcomes(self, inputs: Case, result: Result, chances: Distribution) -> Check:
+        """Return the worst outcome's check. One that either side leaves out has the chance 0."""
+        if result.entries is None:
+            if result.failure in (None, "nan"):
+                note = (
+                    "returned no mapping or array of chances, though the reference is a "
+                    "Distribution"
+                )
+                result = Result(None, "nan", note)
+            return self._of_number(inputs, result, truth_of(next(iter(chances.values()))), None)
+        nothing = Result(-math.inf if self.tolerance.log else 0.0)
+        verdicts = []
+        for outcome, entry, chance in _pairs(result.entries, chances):
+            check = self._of_number(inputs, entry or nothing, truth_of(chance), True)
+            remark = check.note
+            if check.status != "ok" and (entry is None or chance == 0):
+                remark = "is missing" if entry is None else "cannot happen"
+            verdicts.append((check, outcome, remark))
+        check, outcome, remark = max(verdicts, key=lambda v: (v[0].status != "ok", v[0].ulps))
+        note = f"outcome {source(outcome)} {remark}".rstrip()
+        if (failed := sum(v[0].status != "ok" for v in verdicts)) > 1:
+            note += f"; {failed:,} outcomes fail"
+        return replace(check, note=note)
+
+    def _of_quantile(self, check: Check, arguments: Case) -> Check:
+        """Revise a check of a real number. No tolerance applies: the next whole number is wrong."""
+        computed, dtype, level = check.computed, self.tolerance.dtype, Fraction(arguments[0])
+        if computed is None or not (-math.inf < computed < math.inf and check.expected.is_finite):
+            return check
+        if _is_between(computed, [check.expected], dtype):
+            return replace(check, status="ok")
+        if 0 < level < 1 and computed == int(computed):
+            # The slack never reaches 0 or 1, where the quantile leaps to the end of the support.
+            spacing = Fraction(dtype.spacing(float(level)))
+            slack = min(_ROUNDING_ULPS * spacing, level / 2, (1 - level) / 2)
+            ends = [self.reference(q, *arguments[1:]) for q in (level - slack, level + slack)]
+            if _is_between(computed, ends, dtype):
+                return replace(check, status="ok", ulps=0.0, note=_NEAR_A_STEP)
+        return replace(check, status="wrong")
+
+
+def truth_of(answer: Any) -> Real | float:
+    """Read a problem, a game, an exact number or an infinity. A rounded number is refused."""
+    if isinstance(answer, Problem | Game):
+        return answer._real()
+    is_expression = isinstance(answer, sympy.Expr)
+    if is_expression and (answer is sympy.oo or answer is sympy.S.NegativeInfinity):
+        return float(answer)
+    is_float = type(answer).__name__.startswith("float") or hasattr(answer, "_mpf_")
+    if is_float and answer in (math.inf, -math.inf):
+        return float(answer)
+    if is_float or (is_expression and answer.has(sympy.Float)):
+        raise ParameterError(
+            f"it gives the float {brief(answer)}, which is not exact; return a Problem or a "
+            "Fraction"
+        )
+    number = read_number(answer, "its answer")
+    if number.free_symbols:
+        raise ParameterError(f"it gives {brief(answer)}, which is not a number")
+    return real_of(number)
+
+
+def _pairs(
+    entries: dict[Any, Result], chances: Mapping[Any, Any]
+) -> Iterator[tuple[Any, Result | None, Any]]:
+    """Yield each outcome of either side, with the solver's entry and the true chance."""
+    unmatched = dict(entries)
+    for outcome, chance in chances.items():
+        key = outcome
+        if isinstance(outcome, Fraction) and outcome not in unmatched:
+            key = nearest_double(outcome.as_integer_ratio())
+        yield outcome, unmatched.pop(key, None), chance
+    for outcome, entry in unmatched.items():
+        yield outcome, entry, sympy.S.Zero
+
+
+def _is_between(computed: Any, ends: list[sympy.Expr], dtype: FloatFormat) -> bool:
+    low, high = min(ends), max(ends)
+    if isinstance(computed, float):  # It cannot hold every large whole number.
+        return bool(dtype.nearest(float(low)) <= computed <= dtype.nearest(float(high)))
+    return bool(int(low) <= computed <= int(high))
+
+
+class _Verdict(NamedTuple):
+    status: str
+    ulps: float
+
+
+def _settle(
+    result: Result, real: Real, top: int | None, tolerance: Tolerance
+) -> tuple[Any, _Verdict]:
+    def from_exact(ratio: Ratio) -> tuple[Any, _Verdict]:
+        return rational(ratio), _judge(result, fmpq(*ratio), tolerance)
+
+    def from_ball(ball: arb) -> tuple[Any, _Verdict] | None:
+        if ball.rel_accuracy_bits() < _ACCURATE_BITS and not (
+            tolerance.log and abs(ball) < _BELOW_ALL_FLOATS
+        ):
+            return None
+        low, high = endpoints(ball, _REACH_BITS)
+        if top is not None and low < top <= high:
+            # The spacing halves just under 1, where such a value lies: a certain one is exact.
+            high = top - _TWO ** -(working_bits() + 1200)
+        if working_bits() > _BITS_TO_MEET_A_POWER:
+            low, high = _onto_power_of_two(low, high, tolerance.dtype.lowest_exponent)
+        first, second = (_judge(result, end, tolerance) for end in (low, high))
+        if first.status != second.status or not math.isclose(first.ulps, second.ulps, abs_tol=1e-9):
+            return None
+        ulps = _judge(result, (low + high) / 2, tolerance).ulps
+        return binary_float(binary_parts(ball), _EXPECTED_BITS), first._replace(ulps=ulps)
+
+    return real.settle(_ACCURATE_BITS, from_exact, from_ball)
+
+
+def _onto_power_of_two(low: fmpq, high: fmpq, lowest: int) -> tuple[fmpq, fmpq]:
+    """Return a power of two that lies between the ends for them both, if one does.
+
+    The spacing changes there, so no enclosure could settle a value such as log(exp(-1)).
+    """
+    exponents = [_exponent(abs(end), lowest) for end in (low, high)]
+    if exponents[0] == exponents[1]:
+        return low, high
+    power = _TWO ** max(exponents)
+    return (power, power) if high > 0 else (-power, -power)
+
+
+def _logarithm(real: Real | float) -> Real | float:
+    if isinstance(real, float):
+        if real < 0:
+            raise ParameterError(_ALREADY_A_LOG)
+        return real
+    ratio = real.cheaply()
+    sign = (
+        real.settle(10, lambda exact: (exact[0] > 0) - (exact[0] < 0), _sign)
+        if ratio is None
+        else ratio[0]
+    )
+    if sign < 0:
+        raise ParameterError(_ALREADY_A_LOG)
+    if sign == 0:
+        return -math.inf
+    if ratio is None:
+        return Real(lambda: None, lambda: real.ball().log())
+    top, bottom = ratio
+    if top == bottom:
+        return exactly((0, 1))
+    if 2 * top < bottom:
+        return Real(lambda: None, lambda: ball_of((top, bottom)).log())
+    return Real(lambda: None, lambda: ball_of((top - bottom, bottom)).log1p())
+
+
+def _sign(ball: arb) -> int | None:
+    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
+
+
+def _against_infinity(result: Result, infinity: float) -> _Verdict:
+    if result.value == infinity:
+        return _Verdict("ok", 0.0)
+    return _Verdict(result.failure or "wrong", math.inf)
+
+
+def _judge(result: Result, truth: fmpq, tolerance: Tolerance) -> _Verdict:
+    if result.failure is not None:
+        return _Verdict(result.failure, math.inf)
+    dtype, size = tolerance.dtype, abs(truth)
+    if result.value in (math.inf, -math.inf):
+        if dtype.nearest(nearest_double((int(truth.p), int(truth.q)))) == result.value:
+            return _Verdict("ok", 0.0)
+        is_lost = tolerance.log and result.value < 0 and 10 * truth < -7 * dtype.bits
+        return _Verdict("underflow" if is_lost else "wrong", math.inf)
+    computed = fmpq(*result.value.as_integer_ratio())
+    error = abs(computed - truth)
+    ulps = error * _TWO ** (dtype.bits - 1 - _exponent(size, dtype.lowest_exponent))
+    is_close = 2 * ulps <= 1 or tolerance.allows(error, size, ulps)
+    status = "ok" if is_close else _kind_of_failure(computed, size, error, tolerance)
+    return _Verdict(status, nearest_double((int(ulps.p), int(ulps.q))))
+
+
+def _exponent(size: fmpq, lowest: int) -> int:
+    """Return the power of two at or under ``size``, but no less than ``lowest``."""
+    if not size:
+        return lowest
+    exponent = size.p.bit_length() - size.q.bit_length()
+    return lowest if exponent <= lowest else exponent - int(size < _TWO**exponent)
+
+
+def _kind_of_failure(computed: fmpq, size: fmpq, error: fmpq, tolerance: Tolerance) -> str:
+    dtype = tolerance.dtype
+    epsilon, smallest_normal = _TWO ** (1 - dtype.bits), _TWO**dtype.lowest_exponent
+    if (not computed and size < epsilon) or (size and max(size, abs(computed)) < smallest_normal):
+        return "underflow"
+    if error <= size * fmpq(*dtype.rounding_rel.as_integer_ratio()):
+        return "inaccurate"
+    # What is left of a subtraction from 1 has an error near epsilon and few bits of its own.
+    has_cancelled = not size or (1024 * computed / epsilon).q == 1
+    return "inaccurate" if has_cancelled and error <= dtype.bits * epsilon else "wrong"

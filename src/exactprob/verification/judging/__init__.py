@@ -1,1 +1,0 @@
-"""A result against the truth, and the report on many."""

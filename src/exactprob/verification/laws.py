@@ -1,0 +1,176 @@
+"""The functions of the laws as references: what each takes, and its default cases.
+
+Every number in a case is exactly a double, so that no solver is blamed for rounding its inputs.
+"""
+
+import math
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cache, lru_cache, partial
+from typing import Any
+
+from exactprob import stats
+from exactprob.arith.native import native
+from exactprob.arith.parse import read_chance
+from exactprob.problems.catalog import Interface, Parameter, interface_of
+from exactprob.stats.law import Law
+from exactprob.verification.calling import Case
+from exactprob.verification.judge import QUANTILES, exact
+
+MOMENTS = ("mean", "var", "std")
+_MEANINGS = {
+    "pmf": "The chance of exactly k",
+    "pdf": "The density at x",
+    "cdf": "The chance of {} or less",
+    "sf": "The chance of more than {}",
+    "logpmf": "The log of the chance of exactly k",
+    "logpdf": "The log of the density at x",
+    "logcdf": "The log of the chance of {} or less",
+    "logsf": "The log of the chance of more than {}",
+    "ppf": "The least k whose cdf is q or more",
+    "isf": "The least k whose sf is q or less",
+    "mean": "The mean",
+    "var": "The variance",
+    "std": "The standard deviation",
+}
+
+# In standard deviations. A normal tail falls under epsilon at 8.2 and out of the doubles at 38.5.
+_DISTANCES = (-45, -30, -9, -1, 0, 2, 9, 30, 45)
+# Those at which a tail that falls only geometrically does the same.
+_LONG_DISTANCES = (600, 2000)
+_LEVELS = (0.0, 1e-300, 1e-20, 2**-10, 0.05, 0.25, 0.5, 0.75, 1 - 2**-10, 1 - 2**-40, 1.0)
+_POINTS = (-0.5, 0.0, 1e-300, 2**-10, 0.25, 0.3, 0.5, 1 - 2**-10, 1 - 2**-53, 1.0, 1.5)
+_FEW_OUTCOMES = 6
+
+
+@dataclass(frozen=True)
+class LawInterface(Interface):
+    """One function of one law. Its parameters are the point or level, if any, then the law's."""
+
+    frozen: Law | None = field(default=None, compare=False)
+    """With one, the function is its method, which takes the point or the level alone."""
+
+    @property
+    def law(self) -> str:
+        return self.command.partition(".")[0]
+
+    @property
+    def function(self) -> str:
+        return self.command.partition(".")[2]
+
+    @property
+    def title(self) -> str:
+        if self.frozen is None:
+            return f"exactprob.stats.{self.command}"
+        return f"{self.frozen!r}.{self.function}"
+
+    def load(self) -> Any:
+        return super().load() if self.frozen is None else getattr(self.frozen, self.function)
+
+    def answer(self, arguments: Mapping[str, Any]) -> Any:
+        return self.load()(*(arguments[parameter.name] for parameter in self.parameters))
+
+    def cases(self) -> Iterable[Case]:
+        laws = _laws(self.law) if self.frozen is None else {(): self.frozen}
+        if self.function in MOMENTS:
+            return list(laws)
+        is_level = self.function in QUANTILES
+        return [
+            (x, *given)
+            for given, law in laws.items()
+            for x in (_LEVELS if is_level else _points(law))
+        ]
+
+
+def interface_for(reference: object) -> Interface | None:
+    """Return the interface of a problem class or of a law's function; None for anything else."""
+    frozen, name = getattr(reference, "__self__", None), getattr(reference, "__name__", "")
+    law = type(frozen) if isinstance(frozen, Law) else getattr(reference, "law", None)
+    found = LAW_INTERFACES.get(f"{getattr(law, '__name__', '')}.{name}")
+    if found is None:
+        return interface_of(reference)
+    if not isinstance(frozen, Law):
+        return found if found.load() is reference else None
+    return replace(found, frozen=frozen, parameters=() if name in MOMENTS else found.parameters[:1])
+
+
+def kind_of(interface: Interface | None) -> str:
+    """Return the name of a law's function, such as "cdf", and nothing for any other reference."""
+    return interface.function if isinstance(interface, LawInterface) else ""
+
+
+@cache
+def _laws(name: str) -> dict[Case, Law]:
+    law = getattr(stats, name)
+    return {given: law(*exact(given)) for given in law._cases(random.Random(name))}
+
+
+@lru_cache(maxsize=512)
+def _points(law: Any) -> list[int | float]:
+    """Return the edges of a frozen law's support, what lies beyond, its middle and its tails."""
+    mean, spread = float(law.mean()), float(law.std())
+    if not law._is_discrete:
+        tails = (mean + distance * spread for distance in _DISTANCES)
+        return sorted({*_POINTS, *(x for x in tails if 0 < x < 1)})
+    low, high = map(float, law._support())
+    if high - low < _FEW_OUTCOMES:
+        return list(range(int(low) - 1, int(high) + 2))
+    distances = _DISTANCES + _LONG_DISTANCES if high == math.inf else _DISTANCES
+    tails = (mean + distance * max(spread, 1) for distance in distances)
+    edges = (low - 1, low, low + 1, low + 5, high - 1, high, high + 1)
+    found = (*edges, *(x for x in tails if low < x < high))
+    return sorted({math.floor(x) for x in found if x < 2**63})
+
+
+def _read_chances(text: str) -> tuple[Any, ...]:
+    """Read chances that are parted by semicolons, or else by spaces or commas."""
+
+    inner = text.strip().strip("[]()")
+    words = inner.split(";") if ";" in inner else inner.replace(",", " ").split()
+    return tuple(native(read_chance(word.replace(",", "."), "p")) for word in words if word.strip())
+
+
+def _write_chances(chances: Iterable[Any]) -> str:
+    return " ".join(map(_chance_text, chances))
+
+
+def _chance_text(chance: Any) -> str:
+    """Write a decimal, which any language can read, if a short one is exact."""
+    decimal = repr(float(chance))
+    return decimal if type(chance) is float or Fraction(decimal) == chance else str(chance)
+
+
+def _interfaces(law: type[Law]) -> Iterator[LawInterface]:
+    parameters = [
+        Parameter(
+            name,
+            x.help,
+            aliases=x.aliases,
+            is_chance=x.is_chance,
+            is_real=not (x.is_count or x.is_chance),
+        )
+        for name, x in law._signature.items()
+    ]
+    if law._takes_a_list:
+        parameters = [replace(*parameters, is_list=True, read=_read_chances, write=_write_chances)]
+    point = Parameter("k", "The outcome", aliases=("x", "q", *law._outcome_aliases), is_signed=True)
+    if not law._is_discrete:
+        point = Parameter("x", "The point", aliases=("q",), is_real=True)
+    taken = {name for p in parameters for name in (p.name, *p.aliases)}
+    free = tuple(name for name in ("level", "alpha", "p") if name not in taken)
+    level = Parameter("q", "The level", aliases=free, is_chance=True)
+    for function in filter(partial(hasattr, law), _MEANINGS):
+        first = [] if function in MOMENTS else [level if function in QUANTILES else point]
+        yield LawInterface(
+            command=f"{law.__name__}.{function}",
+            home=f"exactprob.stats:{law.__name__}.{function}",
+            summary=f"{_MEANINGS[function].format(point.name)}, under the law {law.__name__}.",
+            parameters=(*first, *parameters),
+            distributions=(),
+            examples=(),
+        )
+
+
+LAW_INTERFACES = {x.command: x for name in stats.__all__ for x in _interfaces(getattr(stats, name))}

@@ -1,1 +1,0 @@
-"""The functions of ``exactprob.stats`` as references: what they take, and their cases."""

@@ -1,0 +1,237 @@
+"""A file of another program's results, verified row by row."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache, partial
+from typing import Any, BinaryIO
+
+import sympy
+
+from exactprob.arith.real import ratio_of
+from exactprob.arith.rounding import nearest_double
+from exactprob.errors import ExactProbError, ParameterError, brief
+from exactprob.problems.catalog import Interface, Parameter
+from exactprob.progress import Progress
+from exactprob.verification.calling import Case, result_of
+from exactprob.verification.cells import (
+    Printed,
+    Printing,
+    decimal_mark,
+    is_missing,
+    read_cell,
+    unguarded,
+)
+from exactprob.verification.files import (
+    RESULT,
+    Headings,
+    Row,
+    TableFile,
+    read_table,
+    require_known_format,
+)
+from exactprob.verification.judge import QUANTILES, Check, Judge, exact, smallest_failure
+from exactprob.verification.laws import LawInterface, kind_of
+from exactprob.verification.report import Report, defaults_note
+from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.vectors import cell_text
+
+# A report holds every check. So that a million fit in 1 GB, a long file's checks keep a long
+# fraction only to as many digits as they keep of an enclosure, once it has been measured against.
+_MANY_ROWS = 100_000
+_LONG_FRACTION_BITS = 256
+_DIGITS_KEPT = 20
+_CELLS_REMEMBERED = 2**16
+
+
+def verify_results(
+    file: BinaryIO,
+    interface: Interface,
+    tolerance: Tolerance,
+    warn: Callable[[str], None],
+    sheet: str | None = None,
+) -> Report:
+    headings = Headings(interface.parameters)
+    table = read_table(file, headings, sheet)
+    if table.problem not in (None, interface.command):
+        raise ParameterError(f"it is a table for {brief(table.problem)}, not {interface.command}")
+    if not table.rows:
+        raise ParameterError("it has no rows of results")
+    for note in table.notes:
+        warn(note)
+    columns = _columns(table.header, headings, interface)
+    missing = [p.name for p in interface.positional if p.name not in columns]
+    others = (
+        cell for place, cell in enumerate(table.header.cells) if place not in columns.values()
+    )
+    ignored = [cell for cell in others if cell.lower() not in ("", "exact", "double")]
+    if missing and ignored:
+        warn(
+            f"the columns {brief(ignored)} are ignored; rename one if it is {' or '.join(missing)}"
+        )
+    return _Results(table, columns, interface, tolerance).report()
+
+
+def _columns(header: Row, headings: Headings, interface: Interface) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for place, cell in enumerate(header.cells):
+        name = "format" if cell.lower() == "format" else headings.meaning(cell)
+        if name is not None and columns.setdefault(name, place) != place:
+            raise ParameterError(
+                f"{header.place}: the columns {header.cells[columns[name]]!r} and {cell!r} both "
+                f"mean {name}; remove or rename one"
+            )
+    for name in (*(p.name for p in interface.parameters if p.default is None), RESULT):
+        if name not in columns:
+            raise ParameterError(f"{header.place}: the column {name} is missing; add it")
+    return columns
+
+
+class _Results:
+    def __init__(
+        self, table: TableFile, columns: dict[str, int], interface: Interface, tolerance: Tolerance
+    ) -> None:
+        self.table, self.columns = table, columns
+        self.interface, self.tolerance = interface, tolerance
+        self.given = [p for p in interface.parameters if p.name in columns]
+        self.judge = judge_of_rows(interface, self.given, tolerance)
+        numeric = [columns[p.name] for p in self.given if p.write is None] + [columns[RESULT]]
+        cells = {row.cells[place] for row in table.rows for place in numeric}
+        self.mark = decimal_mark(cells, table.delimiter)
+        self.readers = [
+            (columns[p.name], lru_cache(_CELLS_REMEMBERED)(partial(self._argument, p)))
+            for p in self.given
+        ]
+
+    def report(self) -> Report:
+        checks: list[Check] = []
+        suspects: list[str] = []  # The result of each row that fails, and nothing for the others.
+        printing = Printing(self.tolerance.dtype, is_json=self.table.is_json)
+        try:
+            self._check_rows(checks, suspects, printing)
+            is_complete = True
+        except KeyboardInterrupt:
+            is_complete = False
+        notes = printing.allow_for(checks, self._failed(suspects))
+        names = tuple(p.name for p in self.given)
+        notes += defaults_note(self.interface, names)
+        smallest = smallest_failure(checks)
+        line = "" if smallest is None else _command(self.interface, self.given, smallest)
+        about = (
+            "the results",
+            self.interface.title,
+            names,
+            self.tolerance.options(),
+            self.judge.kind,
+        )
+        return Report(tuple(checks), is_complete, *about, tuple(notes), _reproduce=line)
+
+    def _check_rows(self, checks: list[Check], suspects: list[str], printing: Printing) -> None:
+        rows = self.table.rows
+        is_long = len(rows) > _MANY_ROWS
+        rows.reverse()  # Each row is let go as its check is made.
+        with Progress("verifying", "rows", len(rows)) as progress:
+            while rows:
+                row = rows.pop()
+                cell = row.cells[self.columns[RESULT]]
+                try:
+                    printing.see(number := self._result(cell))
+                    check = self._check(row, number.value)
+                except ExactProbError as error:
+                    raise type(error)(f"{row.place}: {error}") from None
+                checks.append(_shortened(check) if is_long else check)
+                suspects.append(
+                    "" if check.status == "ok" or self.judge.kind in QUANTILES else cell
+                )
+                progress.advance()
+
+    def _failed(self, suspects: list[str]) -> Iterator[tuple[int, Printed]]:
+        with Progress("reviewing failures", "rows", len(suspects)) as progress:
+            for row, cell in enumerate(suspects):
+                progress.advance()
+                if cell:
+                    yield row, self._result(cell)
+
+    def _result(self, cell: str) -> Printed:
+        return read_cell(cell, RESULT, self.mark)
+
+    def _check(self, row: Row, computed: Fraction | float) -> Check:
+        if "format" in self.columns:
+            require_known_format(row.cells[self.columns["format"]])
+        arguments = tuple(read(row.cells[place]) for place, read in self.readers)
+        return check_row(self.judge, self.given, arguments, computed)
+
+    def _argument(self, parameter: Parameter, cell: str) -> Any:
+        if parameter.write is not None:
+            return parameter.read(unguarded(cell))
+        if parameter.is_optional and is_missing(cell):
+            return None
+        value = read_cell(cell, parameter.name, self.mark).value
+        if isinstance(value, float):
+            raise ParameterError(f"{parameter.name} is {brief(cell)}, which is not a finite number")
+        return int(value) if value.denominator == 1 else value
+
+
+def _command(interface: Interface, given: list[Parameter], inputs: Case) -> str:
+    """Return the command that prints the right answer for these inputs."""
+    pairs = zip(given, inputs, strict=True)
+    flags = " ".join(f"{p.flag} {shlex.quote(cell_text(p, value))}" for p, value in pairs)
+    program = "exactprob table" if isinstance(interface, LawInterface) else "exactprob"
+    return f"{program} {interface.command} {flags}"
+
+
+def _shortened(check: Check) -> Check:
+    expected = check.expected
+    if expected.is_Rational and expected.q.bit_length() > _LONG_FRACTION_BITS:
+        return replace(check, expected=sympy.Float(expected, _DIGITS_KEPT))
+    return check
+
+
+def judge_of_rows(interface: Interface, given: Sequence[Parameter], tolerance: Tolerance) -> Judge:
+    names = [parameter.name for parameter in given]
+    return Judge(
+        lambda *row: interface.answer(dict(zip(names, row, strict=True))),
+        tolerance,
+        kind_of(interface),
+    )
+
+
+def check_row(
+    judge: Judge, given: Sequence[Parameter], row: Case, computed: Fraction | float
+) -> Check:
+    """Judge one row, which holds the exact arguments as they were written.
+
+    The program may have taken 0.6 as 3/5, as a double or as its own type, so a result passes if it
+    is right for any of them.
+    """
+
+    def rounded(nearest: Callable[[Any], float]) -> Case:
+        return tuple(
+            _each(nearest, x) if p.is_float else x for p, x in zip(given, row, strict=True)
+        )
+
+    def narrowed(value: Any) -> float:
+        return judge.tolerance.dtype.nearest(_double(value))
+
+    def against(arguments: Case) -> Check:
+        return judge.check(doubles, arguments, judge.reference(*arguments), result)
+
+    doubles, result = rounded(_double), result_of(narrowed(computed))
+    readings, checks = [row], [against(row)]
+    for reading in (doubles, rounded(narrowed)):
+        if reading not in readings:
+            readings.append(reading)
+            # As floats, p and draw can add up to more than 1, and a shape can be 0 or infinite.
+            with suppress(ParameterError, OverflowError):
+                checks.append(against(exact(reading)))
+    return min(checks, key=lambda check: (check.status != "ok", check.ulps))
+
+
+def _each(function: Callable[[Any], float], value: Any) -> Any:
+    return tuple(map(function, value)) if isinstance(value, tuple | list) else function(value)
+
+
+def _double(value: Any) -> float:
+    return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)

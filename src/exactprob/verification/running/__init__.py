@@ -1,1 +1,0 @@
-"""Cases, and the calls of a solver on them."""

@@ -1,1 +1,0 @@
-"""A solver and all that it relies on, copied to another process."""
