@@ -25,7 +25,7 @@ from exactprob.arith.parse import (
     sign_of,
 )
 from exactprob.arith.rational_function import product_size
-from exactprob.arith.real import Ratio, guard_bits, precision, ratio_of, working_bits
+from exactprob.arith.real import Ratio, guard_bits, precision, working_bits
 from exactprob.derivation import MOST_WRITTEN_TERMS, Step, remark, step
 from exactprob.display.ordering import WrittenProduct, WrittenSum
 from exactprob.display.text import source
@@ -302,16 +302,23 @@ class Fermat(Problem):
         return 1 if self._r == 0 else 0 if self._s == 0 else None
 
     def _exact(self, method: str | None) -> sympy.Expr:
-        r, s, law = self._r, self._s, self._law()
+        r, s, is_negative = self._r, self._s, method != "binomial"
+        if (
+            method != "dp"
+            and isinstance(self.p, sympy.Expr)
+            and (p := self._p).is_Rational
+            and 0 < p.p < p.q
+        ):
+            # The sum under binom's tail. To make the law first would double a small case's time.
+            return rational(binomial_tail(r, s, (p.p, p.q), negative=is_negative))
+        law = self._law()
         if all(value.is_Rational for value in law._values):
             numbers = law._in_numbers()
             if method is None or len(set(numbers._reach())) == 1:
                 return rational(cast(Ratio, numbers._tail(fmpq(r - 1), upper=True).exact()))
-            if method != "dp" and not isinstance(law, poisson_binom):
-                is_negative, (_, first, *rest) = method != "binomial", numbers._values
-                if rest:
-                    return rational(beta_binomial_tail(r, s, first, rest[0], negative=is_negative))
-                return rational(binomial_tail(r, s, ratio_of(first), negative=is_negative))
+            if method != "dp" and isinstance(law, betabinom):
+                _, alpha, beta = numbers._values
+                return rational(beta_binomial_tail(r, s, alpha, beta, negative=is_negative))
         elif isinstance(law, binom) and method in (None, "negative_binomial"):
             return beta_polynomial(r, s, self._p, self._chances())
         elif isinstance(law, betabinom) and r == s and law._values[1] == law._values[2]:

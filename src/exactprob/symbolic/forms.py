@@ -308,8 +308,10 @@ def _squarefree(polynomial: fmpq_mpoly) -> Factors:
     ring, (top, *_) = polynomial.context(), polynomial.monoms()
     degree = math.gcd(*map(int, top)) or 1
     unit = [n // degree for n in top]
-    times = {powers: sum(powers) // (sum(unit) or 1) for powers in polynomial.monoms()}
-    if sum(map(bool, unit)) < 2 or any(list(x) != [k * n for n in unit] for x, k in times.items()):
+    if sum(map(bool, unit)) < 2:
+        return polynomial.factor_squarefree()[1]
+    times = {powers: sum(powers) // sum(unit) for powers in polynomial.monoms()}
+    if any(list(powers) != [k * n for n in unit] for powers, k in times.items()):
         return polynomial.factor_squarefree()[1]
     single = fmpq_mpoly_ctx.get(("x", 1)).from_dict({(times[x],): c for x, c in polynomial.terms()})
     product = ring.from_dict({tuple(unit): 1})
