@@ -303,13 +303,11 @@ class Fermat(Problem):
 
     def _exact(self, method: str | None) -> sympy.Expr:
         r, s, is_negative = self._r, self._s, method != "binomial"
-        if (
-            method != "dp"
-            and isinstance(self.p, sympy.Expr)
-            and (p := self._p).is_Rational
-            and 0 < p.p < p.q
-        ):
+        p = self._p if isinstance(self.p, sympy.Expr) else None
+        if method != "dp" and p and p.is_Rational and p.p < p.q:
             # The sum under binom's tail. To make the law first would double a small case's time.
+            if r == s and p is sympy.S.Half:
+                return p
             return rational(binomial_tail(r, s, (p.p, p.q), negative=is_negative))
         law = self._law()
         if all(value.is_Rational for value in law._values):

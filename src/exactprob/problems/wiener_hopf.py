@@ -31,8 +31,6 @@ T = TypeVar("T")
 Weights: TypeAlias = Mapping[int, int]
 _FRACTION_FREE = 15  # FLINT eliminates so many unknowns, and solves for more digit by digit.
 
-# In balls, and with one barrier.
-
 Chances: TypeAlias = Mapping[int, fmpq | arb]
 _JOB = "the roots for steps so long"
 _FEW_ROOTS = 50  # Past so many, bisection finds one sooner than Arb finds them all.
@@ -140,6 +138,9 @@ def cost(up: int, down: int, width: int, total: Whole) -> Cost:
         solving = gcd(bits) + unknowns**3 * multiplication(unknowns * bits / 2) / 2
     memory = degree * (unknowns + 2) * (ENTRY_BYTES + bits)
     return Cost(200 * STEP + powering + solving, memory)
+
+
+# In balls, and with one barrier.
 
 
 def _without_root_one(steps: Chances | Weights) -> list[Any]:

@@ -58,13 +58,6 @@ _SORTING_SECONDS = 0.2
 _INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
 
 
-# lambdify. Translated term by term, a sum of binomials overflows, underflows or cancels. So the
-# generated code imports a function that holds the whole formula, and gives it the bare symbols.
-
-_handed: dict[str, Callable[..., Any]] = {}
-_serial_numbers = count()
-
-
 # Numbers.
 
 
@@ -553,6 +546,13 @@ class Piecewise(sympy.Piecewise):
 
 def _is_relation(part: sympy.Basic) -> bool:
     return isinstance(part, Relational)
+
+
+# lambdify. Translated term by term, a sum of binomials overflows, underflows or cancels. So the
+# generated code imports a function that holds the whole formula, and gives it the bare symbols.
+
+_handed: dict[str, Callable[..., Any]] = {}
+_serial_numbers = count()
 
 
 def _handed_over(formula: Any, convert: Callable[..., Any], printer: Any) -> str:

@@ -34,12 +34,8 @@ _NOT_CONTENT = re.compile(r"\ufeff|\0(?!\0)|\x1a+\0?\Z|^```\w*(?=\r?$)", re.MULT
 _ABOVE_JSON = re.compile(r'\s*(?:(?://|#).*\n\s*)*(?=\[\s*[{\]]|\{\s*")')
 _RULE = re.compile(r"(:?-+:?)?")
 _PLACES_LISTED = 10
-# CSV with any usual delimiter, and Markdown.
-
 _NOT_SPACE = re.compile(r"\S")
 _DELIMITERS = ("\t", ";", ",", "|", " ")
-# Workbooks.
-
 _MOST_ROWS_ABOVE_A_HEADER = 1000
 
 
@@ -115,6 +111,9 @@ def _decoded(data: bytes) -> str:
     # Figures are no prose, so an encoding is not to be judged by how well a sample reads.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf)
     return str(matches.best())
+
+
+# CSV with any usual delimiter, and Markdown.
 
 
 class _Shape:
@@ -382,6 +381,9 @@ def _across(table: dict[str, Any], progress: Progress) -> Iterator[Row]:
 
 def _cell(value: Any) -> str:
     return "NA" if value is None else str(value).strip()
+
+
+# Workbooks.
 
 
 def _read_workbook(data: bytes, headings: Headings, sheet: str | None) -> TableFile:

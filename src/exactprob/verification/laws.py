@@ -12,8 +12,10 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from exactprob import stats
+from exactprob.arith.evaluate import real_of
 from exactprob.arith.native import native
 from exactprob.arith.parse import read_chance
+from exactprob.arith.rounding import round_to_double
 from exactprob.problems.catalog import Interface, Parameter, interface_of
 from exactprob.stats.law import Law
 from exactprob.verification.calling import Case
@@ -110,7 +112,7 @@ def _laws(name: str) -> dict[Case, Law]:
 @lru_cache(maxsize=512)
 def _points(law: Any) -> list[int | float]:
     """Return the edges of a frozen law's support, what lies beyond, its middle and its tails."""
-    mean, spread = float(law.mean()), float(law.std())
+    mean, spread = (round_to_double(real_of(x)) for x in (law.mean(), law.std()))
     if not law._is_discrete:
         tails = (mean + distance * spread for distance in _DISTANCES)
         return sorted({*_POINTS, *(x for x in tails if 0 < x < 1)})

@@ -219,6 +219,8 @@ class Report(Shown):
     def __repr__(self) -> str:
         return "\n".join([self._verdict(), *self._warnings(), self._table().text()])
 
+    _repr_latex_ = None  # type: ignore[assignment]  # Its line of code is for copying.
+
     def _repr_html_(self) -> str:
         warnings = "".join(f"<p><em>{html_text(line)}</em></p>" for line in self._warnings())
         rows = "".join(

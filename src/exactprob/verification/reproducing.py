@@ -67,7 +67,7 @@ def line_of_code(
         arguments, blanks = [*arguments, "[case]"], [*blanks, "case"]
     arguments += [f"{name}={value!r}" for name, value in options.items()]
     line = f"{function}({', '.join(arguments)})"
-    if modules := sorted(set(imports)):
+    if modules := sorted({x.replace("exactprob.stats", "exactprob") for x in imports}):
         line = f"import {', '.join(modules)}; {line}"
     return f"{line}  # fill in {' and '.join(blanks)}" if blanks else line
 
