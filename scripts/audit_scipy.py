@@ -84,8 +84,6 @@ def row(interface: LawInterface, doubts: list[str]) -> list[str]:
     """Audit one function. Cases with no answer are counted apart, as they depend on the machine."""
     solver = Guarded(interface.command)
     report = verify(solver, interface.load(), timeout=_SECONDS)
-    if not report.complete:
-        raise KeyboardInterrupt
     cases = report.checks[: len(list(interface.cases()))]  # The rest are steps of shrinking.
     answered = [check for check in cases if check.computed is not None]
     failures = [check for check in answered if check.status != "ok"]

@@ -276,3 +276,12 @@ def test_native_code_can_neither_fake_a_pass_nor_write_in_the_report(tmp_path):
     line = [sys.executable, "-m", "exactprob", "verify", "new21", "--solver", "native.py:f"]
     run = subprocess.run([*line, "--format", "json"], cwd=tmp_path, capture_output=True)
     assert (run.returncode, json.loads(run.stdout)["counts"]["raised"]) == (1, 1)
+
+
+def test_ctrl_c_prints_the_report_so_far(cli, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("exactprob.verification.verify.shrink", interrupt)
+    code, output, _ = cli("verify", "new21", "--solver", "solvers:window")
+    assert (code, output[:18]) == (130, "INCOMPLETE: window")

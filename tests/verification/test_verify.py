@@ -244,15 +244,17 @@ def test_other_faults_are_not_blamed_on_the_solver(arguments, options, message):
         verify(solvers.window, *arguments, **options)
 
 
-def test_ctrl_c_keeps_the_checks_so_far():
+@pytest.mark.filterwarnings("error")
+def test_ctrl_c_is_raised_with_the_checks_so_far():
     def impatient(n):
         if n == 30:
             raise KeyboardInterrupt
         return solvers.window(n, 17, 10)
 
-    with pytest.warns(RuntimeWarning, match="cut short by Ctrl-C after 30 checks") as warned:
-        report = verify(impatient, New21, count())
-    assert warned[0].filename == __file__
+    with pytest.raises(KeyboardInterrupt) as interrupt:
+        verify(impatient, New21, count())
+    assert interrupt.traceback[-1].name == "impatient"
+    report = interrupt.value.report
     with pytest.raises(AssertionError, match="Ctrl-C cut the run short"):
         report.assert_passed()
     assert (len(report.checks), report.complete, report.passed) == (30, False, False)

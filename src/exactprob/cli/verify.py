@@ -68,7 +68,12 @@ def _of_solver(
     with printing_to_stderr():
         solver, tolerance = Solver(address), Tolerance.read(**settings)
         named = name, home if is_module else None
-        return verified(solver, interface.load(), None, tolerance, seconds, named=named)
+        try:
+            return verified(solver, interface.load(), None, tolerance, seconds, named=named)
+        except KeyboardInterrupt as interrupt:
+            if not hasattr(interrupt, "report"):
+                raise
+            return interrupt.report
 
 
 def _of_results(

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from importlib.util import find_spec
@@ -59,8 +58,8 @@ def verify(
     ``timeout``, in seconds for each case, runs the solver in a process of its own. ``executor``
     runs the cases in batches. ``vectorized`` calls the solver on NumPy arrays of many cases.
 
-    A fault in a case or in the reference raises ParameterError. Ctrl-C gives a RuntimeWarning and
-    a report on the checks so far, which does not pass.
+    A fault in a case or in the reference raises ParameterError. After Ctrl-C, the KeyboardInterrupt
+    has the checks so far as its ``report``, which does not pass.
 
     >>> from exactprob import Fermat
     >>> report = verify(lambda a, b: (10 - b) / (20 - a - b), Fermat)
@@ -68,16 +67,7 @@ def verify(
     (False, (0, 1))
     """
     tolerance = Tolerance.read(dtype, log, ulps, rel, abs)
-    report = verified(solver, reference, cases, tolerance, timeout, executor, vectorized)
-    if not report.complete:
-        warnings.warn(
-            f"verify was cut short by Ctrl-C after {len(report.checks):,} checks. The report is "
-            "INCOMPLETE and does not pass; its max_ulps and failures cover those checks alone. "
-            "If the solver hangs, pass timeout=",
-            RuntimeWarning,
-            stacklevel=2,
-        )
-    return report
+    return verified(solver, reference, cases, tolerance, timeout, executor, vectorized)
 
 
 def verified(
@@ -102,14 +92,14 @@ def verified(
         bool(vectorized),
         limits.current(),
     )
-    given = (
-        [x for x in default_cases(reference, solver) if _is_fair(judge, x)]
-        if cases is None
-        else cases
-    )
     checks: list[Check] = []
+    interrupt = None
     try:
-        is_complete = True
+        given = (
+            [x for x in default_cases(reference, solver) if _is_fair(judge, x)]
+            if cases is None
+            else cases
+        )
         needs_company = _run(
             sweep,
             read_cases(given, solver, reference),
@@ -118,8 +108,8 @@ def verified(
             checks,
             cases is None,
         )
-    except KeyboardInterrupt:
-        is_complete = needs_company = False
+    except KeyboardInterrupt as error:
+        interrupt, needs_company = error, False
 
     names = tuple(parameter.name for parameter in interface.parameters) if interface else ()
     count = max((len(check.inputs) for check in checks), default=len(names))
@@ -128,9 +118,9 @@ def verified(
     if needs_company:
         case, notes = "" if cases is None else "cases", [*notes, _IN_COMPANY]
     options = options_of(tolerance, sweep.timeout, sweep.vectorized)
-    return Report(
+    report = Report(
         tuple(checks),
-        is_complete,
+        interrupt is None,
         named[0] if named else title_of(solver, "solver"),
         interface.title if interface and judge.kind else title_of(reference, "reference"),
         names,
@@ -140,6 +130,10 @@ def verified(
         order_warning(sweep.solver, reference, interface, count) if checks else "",
         "" if case is None else _line_of_code(solver, reference, named, case, options),
     )
+    if interrupt is not None:
+        vars(interrupt)["report"] = report
+        raise interrupt
+    return report
 
 
 def _run(
