@@ -14,13 +14,14 @@ from contextlib import closing
 from functools import partial
 from itertools import product
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 import solvers
 
 from exactprob import Fermat, New21, ParameterError, verify
-from exactprob.verification.isolation import IsolatedSolver
+from exactprob.verification.isolation import IsolatedSolver, _python
 
 KINDS = Path(__file__).with_name("kinds_of_solver") / "__main__.py"
 
@@ -161,6 +162,19 @@ def test_an_interrupted_call_leaves_no_answer_for_the_next(monkeypatch):
             with pytest.raises(KeyboardInterrupt):
                 solve((2,))
         assert solve((3,)).value == 3
+
+
+@pytest.mark.parametrize(
+    ("platform", "options"),
+    [("win32", {"creationflags": 512}), ("linux", {"start_new_session": True})],
+)
+def test_the_child_is_out_of_reach_of_the_terminals_ctrl_c(platform, options, monkeypatch):
+    system = Mock(CREATE_NEW_PROCESS_GROUP=512)
+    with monkeypatch.context() as patch:
+        patch.setattr("exactprob.verification.isolation.subprocess", system)
+        patch.setattr(sys, "platform", platform)
+        _python("worker")
+    assert system.Popen.call_args.kwargs == options
 
 
 SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(100)"]

@@ -130,6 +130,8 @@ def _python(module: str, **pipes: int) -> Any:
     paths = [os.path.abspath(path) for path in sys.path if isinstance(path, str)]
     flags = ["-u", *["-O"] * sys.flags.optimize]
     line = [sys.executable, *flags, "-c", _BOOT, f"{__package__}.{module}", home, *paths]
+    if sys.platform == "win32":  # It ignores start_new_session.
+        return subprocess.Popen(line, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **pipes)
     return subprocess.Popen(line, start_new_session=True, **pipes)  # type: ignore[call-overload]
 
 
