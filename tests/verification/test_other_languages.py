@@ -16,6 +16,7 @@ import pytest
 import scipy.stats
 
 from exactprob import ParameterError
+from exactprob.problems.catalog import INTERFACES
 from exactprob.verification.files import _read_workbook
 from exactprob.verification.laws import LAW_INTERFACES
 
@@ -216,3 +217,39 @@ def test_progress_shows_before_a_workbook_gives_its_first_row(path, capsys, monk
     with pytest.raises(ParameterError, match="no row is a header"):
         _read_workbook(path.read_bytes(), None, None)
     assert "reading" in capsys.readouterr().err
+
+
+def in_15_digits(number):
+    return f"{float(number):.15g}"
+
+
+def numbers_in(case):
+    for item in case:
+        if isinstance(item, tuple):
+            yield from numbers_in(item)
+        elif isinstance(item, int | float):
+            yield item
+
+
+def test_every_default_case_comes_back_from_15_digits():
+    for interface in (*INTERFACES, *LAW_INTERFACES.values()):
+        for x in set(numbers_in(interface.cases())):
+            assert float(in_15_digits(x)) == x, interface.command
+            assert type(x) is float or Fraction(in_15_digits(x)) == x, interface.command
+
+
+def test_the_default_cases_still_reach_the_edges(cli):
+    for law in ("binom", "nbinom", "poisson", "hypergeom", "betabinom", "beta"):
+        sizes = set(numbers_in(LAW_INTERFACES[f"{law}.mean"].cases()))
+        assert min(x for x in sizes if x > 2**31) < 2**32 < 2**53 < max(sizes)
+    assert max(p for _, p in LAW_INTERFACES["binom.mean"].cases() if p < 1) == 1 - 1e-15
+    rows = csv.DictReader(cli("table", "binom.ppf")[1].splitlines())
+    assert sum(int(row["n"]) > 2**53 and 0 < float(row["q"]) < 1 for row in rows) >= 9
+
+
+@pytest.mark.parametrize("reference", ["binom.pmf", "binom.ppf", "geom.isf", "beta.sf"])
+def test_right_results_pass_when_every_cell_has_15_digits(cli, run, path, reference):
+    header, *rows = csv.reader(cli("table", reference)[1].replace("double", "result").splitlines())
+    lines = [header[:-3] + header[-2:-1], *(map(in_15_digits, x[:-3] + x[-2:-1]) for x in rows)]
+    path.write_text("\n".join(map(",".join, lines)))
+    assert {status for _, status in checks(run, reference=reference)} == {"ok"}

@@ -56,7 +56,7 @@ _SHAPES = {
 # For the cases on which solvers are verified.
 _Cases: TypeAlias = Iterator[tuple[Any, ...]]
 _PAST_32_BITS = 2**31 + 2**20
-_PAST_53_BITS = 2**53 + 2**42
+_PAST_53_BITS = 2**53 + 2**43  # It has under 15 digits, and is exact in single precision.
 _NEARLY_ONE = 1 - 2**-40
 _CHANCES = (0.5, 0.25, 0.3, 2**-10, 1 - 2**-10)  # All but 0.3 are exact in half precision.
 
@@ -120,6 +120,7 @@ class binom(DiscreteLaw):
         yield from [(60, 0.5), (1030, 0.5), (2000, 0.5), (10_000, 4e-5), (100, 1e-300)]
         yield from [(1000, _NEARLY_ONE), (10**8, 0.3), (_PAST_32_BITS, 0.5), (_PAST_32_BITS, 1e-9)]
         yield from [(10**15, 1e-18), (_PAST_53_BITS, 0.25), (_PAST_53_BITS, 1 - 2**-53)]
+        yield _PAST_53_BITS, 2**-10  # Its quantiles have under 15 digits.
 
 
 @public
@@ -182,6 +183,7 @@ class nbinom(DiscreteLaw):
             yield generator.randint(scale // 2, scale), generator.random()
         yield from [(200, 0.01), (2000, 0.5), (3, 1e-12), (1000, _NEARLY_ONE), (2**-20, 0.5)]
         yield from [(10**8, 0.3), (_PAST_32_BITS, 0.5), (_PAST_53_BITS, 0.75)]
+        yield _PAST_53_BITS, 1 - 2**-10  # Its quantiles have under 15 digits.
 
 
 @public
@@ -235,7 +237,7 @@ class geom(DiscreteLaw):
 
     @staticmethod
     def _cases(generator: random.Random) -> _Cases:
-        chances = (*_CHANCES, 1.0, 0.75, 0.01, 1e-5, 1e-10, 2**-53, 1e-17, _NEARLY_ONE)
+        chances = (*_CHANCES, 1.0, 0.75, 0.01, 1e-5, 1e-10, 7 * 2**-56, 1e-17, _NEARLY_ONE)
         yield from product((*chances, *(generator.random() for _ in range(5))))
 
 
@@ -627,7 +629,8 @@ class beta(ContinuousLaw):
         for scale in (10, 1000):
             yield scale * generator.random(), scale * generator.random()
         yield from [(200, 200), (1732, 1732), (128, 1048704), (2**-20, 5), (5, 2**-20)]
-        yield from [(3 * 10**7, 7 * 10**7), (_PAST_32_BITS, _PAST_32_BITS), (_PAST_53_BITS, 2**52)]
+        yield from [(3 * 10**7, 7 * 10**7), (_PAST_32_BITS, _PAST_32_BITS)]
+        yield _PAST_53_BITS, _PAST_53_BITS // 2
 
 
 def _raised(base: Expr, exponent: Expr) -> Expr:

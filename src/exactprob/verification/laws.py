@@ -1,12 +1,14 @@
 """The functions of the laws as references: what each takes, and its default cases.
 
 Every number in a case is exactly a double, so that no solver is blamed for rounding its inputs.
+It also comes back the same from 15 digits, which is all that R and spreadsheets write.
 """
 
 import math
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -45,6 +47,7 @@ _LONG_DISTANCES = (600, 2000)
 _LEVELS = (0.0, 1e-300, 1e-20, 2**-10, 0.05, 0.25, 0.5, 0.75, 1 - 2**-10, 1 - 2**-40, 1.0)
 _POINTS = (-0.5, 0.0, 1e-300, 2**-10, 0.25, 0.3, 0.5, 1 - 2**-10, 1 - 2**-53, 1.0, 1.5)
 _FEW_OUTCOMES = 6
+_PRINTED_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class LawInterface(Interface):
         return [
             (x, *given)
             for given, law in laws.items()
-            for x in (_LEVELS if is_level else _points(law))
+            for x in dict.fromkeys(map(printable, _LEVELS if is_level else _points(law)))
         ]
 
 
@@ -103,10 +106,18 @@ def kind_of(interface: Interface | None) -> str:
     return interface.function if isinstance(interface, LawInterface) else ""
 
 
+def printable(value: Any, digits: int = _PRINTED_DIGITS) -> Any:
+    """Cut numbers to so many digits. That is toward 0, so that no chance becomes certain."""
+    if type(value) is tuple:
+        return tuple(map(printable, value))
+    cut = type(value)(Context(digits, ROUND_DOWN).create_decimal(repr(value)))
+    return cut if float(cut) == cut else printable(value, digits - 1)
+
+
 @cache
 def _laws(name: str) -> dict[Case, Law]:
     law = getattr(stats, name)
-    return {given: law(*exact(given)) for given in law._cases(random.Random(name))}
+    return {given: law(*exact(given)) for given in map(printable, law._cases(random.Random(name)))}
 
 
 @lru_cache(maxsize=512)

@@ -28,7 +28,8 @@ from exactprob.symbolic.formula import rational
 from exactprob.verification.cases import default_cases
 from exactprob.verification.cells import guarded
 from exactprob.verification.files import FORMAT_VERSION
-from exactprob.verification.judge import truth_of
+from exactprob.verification.judge import QUANTILES, truth_of
+from exactprob.verification.laws import kind_of, printable
 
 # Python's csv module and spreadsheets refuse longer cells than about 32,000 characters.
 _LONGEST_FRACTION_BITS = 100_000
@@ -117,6 +118,8 @@ class Vectors:
         )
         mistakes: list[ParameterError] = []
         self._rows = list(self._answers(cases, mistakes))
+        if not values and kind_of(interface) in QUANTILES:  # Cut to 15 digits, it would be wrong.
+            self._rows = [row for row in self._rows if printable(row[-1]) == row[-1]]
         if not self._rows:
             raise mistakes[0]
         if mistakes:
