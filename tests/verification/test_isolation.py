@@ -11,11 +11,13 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
+from contextvars import ContextVar
+from functools import partial, singledispatch
 from itertools import product
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy
 import psutil
 import pytest
 import solvers
@@ -129,6 +131,11 @@ def test_a_module_that_verifies_as_it_is_imported_is_told_so(tmp_path, monkeypat
     [
         ((x for x in [1]), "generator"),
         (threading.Lock(), "lock"),
+        (threading.local(), "local"),
+        (ContextVar("depth"), "ContextVar"),
+        (singledispatch(lambda n: 0), "weakref"),
+        (numpy.frompyfunc(lambda n: 0, 1, 1), "ufunc"),
+        (sys.modules["__main__"], "__main__"),
         (ctypes.CDLL(None), "CDLL"),
         (ctypes.CDLL(None).abs, "FuncPtr"),
     ],
@@ -136,6 +143,32 @@ def test_a_module_that_verifies_as_it_is_imported_is_told_so(tmp_path, monkeypat
 def test_what_cannot_be_copied_is_named(held, named):
     with pytest.raises(ParameterError, match=f"{named}.*cannot be copied.*in a module"):
         verify(lambda n: held, New21, [1], timeout=30)
+
+
+@pytest.mark.parametrize(
+    ("lookup", "way"),
+    [
+        ("eval('ONE')", "eval"),
+        ("sum(globals().get(name, 0) for name in ['ONE'])", "globals"),
+        ("sys.modules[__name__].ONE", "sys.modules"),
+    ],
+)
+def test_a_hidden_global_is_no_fault_of_the_solver(lookup, way, tmp_path, monkeypatch):
+    source, script = f"import sys\nONE = 1\ndef f(n): return {lookup}", {"__name__": "__main__"}
+    exec(source, script)
+    with pytest.raises(ParameterError, match=f"globals through {way}.*in a module"):
+        verify(script["f"], lambda n: 1, [1], timeout=30)
+    assert isolated(imported(tmp_path / "hiding.py", source, monkeypatch).f, 1).value == 1
+
+
+def test_a_method_called_eval_is_no_hidden_global():
+    assert isolated(lambda n: n or n.eval(), 1).value == 1
+
+
+def test_a_module_that_was_loaded_by_its_file_name_is_told_so(tmp_path, monkeypatch):
+    module = by_file_name(tmp_path / "here.py", "def f(n): pass", monkeypatch)
+    with pytest.raises(ParameterError, match=r"could not be loaded.*by_file_name.*in a module"):
+        verify(module.f, New21, [1], timeout=30)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ What can be imported goes by its name, and a notebook's or a script's functions 
 """
 
 import ctypes
+import dis
 import functools
 import io
 import pickle
@@ -12,6 +13,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from decimal import getcontext, setcontext
 from functools import partial
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -59,6 +61,8 @@ def unpack(parcel: bytes) -> Any:
 def _settings() -> Iterator[tuple[str, Callable[[], object]]]:
     """Yield calls that set up another interpreter alike, each with the module that it is for."""
     yield "sys", partial(sys.setrecursionlimit, sys.getrecursionlimit())
+    if hasattr(sys, "get_int_max_str_digits"):  # From Python 3.10.7.
+        yield "sys", partial(sys.set_int_max_str_digits, sys.get_int_max_str_digits())
     yield "decimal", partial(setcontext, getcontext())
     for context in (mpmath.mp, mpmath.iv):
         yield "mpmath", partial(setattr, context, "prec", context.prec)
@@ -90,8 +94,22 @@ class _Pickler(cloudpickle.Pickler):
         self.last = value
         if isinstance(value, ctypes.CDLL):  # Its copy would hold an address in this process.
             raise TypeError("it is a loaded library")
+        if value is sys.modules.get("__main__"):
+            raise TypeError("the other process has its own")
+        if isinstance(value, CodeType) and (way := _hidden_lookup(value)):
+            self.last = value.co_name
+            raise TypeError(f"it may reach globals through {way}, and they would be left behind")
         reduced = _reduce_cached(value) or _reduce_mpmath(value) or _reduce_scipy(value)
         return reduced or super().reducer_override(value)
+
+
+def _hidden_lookup(code: CodeType) -> str | None:
+    """Return how code may reach a global without naming it. Only those that it names are copied."""
+    steps = dis.get_instructions(code)
+    names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "IMPORT_NAME")}
+    if "modules" in code.co_names and ("__name__" in names or "__main__" in code.co_consts):
+        return "sys.modules"
+    return next((name for name in ("eval", "exec", "globals", "__main__") if name in names), None)
 
 
 def _reduce_cached(function: Any) -> tuple[Any, ...] | None:

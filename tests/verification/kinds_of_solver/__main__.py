@@ -67,12 +67,14 @@ SOLVERS = {
     "mpmath's precision": lambda x: mpmath.betainc(2, 3, 0, x) + mpmath.exp(x) + mpmath.mp.dps,
     "a context of mpmath": lambda x, pi=fine.pi: third * pi + fine.sqrt(x),
     "decimal's precision": lambda x: decimal.Decimal(1) / 3,
+    "the longest int": lambda x: len(str(10**5000)),
     "NumPy's errors": lambda x: numpy.log(0 * x),
     "warnings as errors": lambda x: warnings.warn("careful", stacklevel=1),
     "standard output": lambda x, out=sys.stdout: out.write(""),
 }
 
 sys.setrecursionlimit(3300)
+sys.set_int_max_str_digits(6000)
 mpmath.mp.dps, decimal.getcontext().prec = 40, 5
 numpy.seterr(divide="raise")
 warnings.filterwarnings("error", "careful")
