@@ -134,7 +134,37 @@ def test_a_chance_repeat_among_very_many_outcomes_is_no_fault(generator):
 def test_narrow_floats_are_judged_as_rounded(generator):
     samples = generator.beta(0.1, 0.1, 50_000).astype(numpy.float32)
     assert verify_samples(samples, stats.beta(0.1, 0.1))
-    assert not verify_samples(samples.astype(float), stats.beta(0.1, 0.1))
+    assert verify_samples(samples.astype(float), stats.beta(0.1, 0.1))
+    assert verify_samples(samples.tolist(), stats.beta(0.1, 0.1))
+    assert not verify_samples(samples, stats.beta(0.11, 0.11))
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("float16", 11), ("float32", 24), ("float64", 53)])
+def test_a_sampler_may_start_from_uniform_numbers_on_a_grid(generator, dtype, bits):
+    grid = generator.integers(2**bits, size=200_000) / 2**bits
+    grid[0] = grid[0] if dtype == "float64" else 0  # Among doubles, that is as good as impossible.
+    assert verify_samples(grid.astype(dtype), stats.beta(1, 1))
+    assert verify_samples((1 - grid).astype(dtype), stats.beta(1, 1))
+    assert verify_samples(numpy.sqrt(grid).astype(dtype), stats.beta(2, 1))
+    for wrong in (grid**1.03, grid[grid > 0.003], numpy.floor(grid * 256) / 256):
+        assert not verify_samples(wrong.astype(dtype), stats.beta(1, 1))
+
+
+def test_floats_that_skip_whole_numbers_are_refused_but_a_stray_one_fails(generator):
+    with pytest.raises(ParameterError, match=r"past 2,048.*as integers"):
+        verify_samples(generator.poisson(3000, 10_000).astype("float16"), stats.poisson(3000))
+    assert not verify_samples(numpy.array([3, 3000], "float16"), stats.poisson(3))
+
+
+def test_masked_samples_are_left_out(generator):
+    rolls = generator.integers(1, 8, (600, 2))
+    masked = numpy.ma.masked_equal(rolls, 7)
+    assert verify_samples(masked, DIE) == verify_samples(rolls[rolls < 7], DIE)
+    pairs = DIE.joint(DIE)
+    assert verify_samples(masked, pairs) == verify_samples(rolls[rolls.max(axis=1) < 7], pairs)
+    assert not verify_samples(numpy.ma.masked_greater(rolls % 6 + 1, 5), DIE)
+    with pytest.raises(ParameterError, match="empty"):
+        verify_samples(numpy.ma.masked_all(3), DIE)
 
 
 @pytest.mark.parametrize("kind", [list, numpy.array])

@@ -96,7 +96,11 @@ def _of_array(samples: Any, in_rows: bool) -> Tally:
     import numpy
 
     array = numpy.asarray(samples)
-    if in_rows and array.ndim == 2:
+    in_rows = in_rows and array.ndim == 2
+    if isinstance(samples, numpy.ma.MaskedArray):
+        mask = numpy.ma.getmaskarray(samples)
+        array = array[~(mask.any(axis=1) if in_rows else mask)]
+    if in_rows:
         return _of_items(zip(*array.T.tolist(), strict=True))
     if array.dtype.kind not in "biuf" or array.itemsize > 8:
         return _of_items(array.ravel().tolist())
@@ -127,6 +131,8 @@ class Cells(ABC):
 
     counts: Sequence[int]
     chances: Sequence[float]
+    slack = 0.0
+    """By how much a right sampler's chance of any range of cells may be off."""
 
     @abstractmethod
     def chance(self, places: range) -> Real: ...
@@ -263,7 +269,7 @@ class Ranges(Cells):
         def offer(low: int, high: int) -> None:
             first, last = self._tails_at(low), self._tails_at(high)
             chance, tail = _between(first, last), min(last[0], first[1])
-            if high - low > 1 and chance >= _FEWEST_EXPECTED / self._size:
+            if high - low > 1 and chance >= max(_FEWEST_EXPECTED / self._size, self.slack):
                 heappush(waiting, (-chance / (tail + 1 / self._size), low, high))
 
         cuts = list(self._outer_cuts())
@@ -291,7 +297,7 @@ class Ranges(Cells):
     def _extreme(self, name: str, end: int, tail: sympy.Expr) -> Finding:
         """Test the lowest or highest sample: n samples reach a tail of t with at most n t."""
         chance, places = _double(tail), range(len(self.counts))
-        bound = min(1.0, self._size * math.nextafter(chance, 1))
+        bound = min(1.0, self._size * math.nextafter(chance + self.slack, 1))
         return Finding(bound, name, int(self._counts[end]), chance, places[end:][:1])
 
 
@@ -315,6 +321,17 @@ class WholeRanges(Ranges):
         for end in (0, -1):  # Each law can give every whole number between two that it can give.
             if self._law.pmf(int(values[end])) == 0:
                 raise ImpossibleError(native(values[end]), int(counts[end]))
+        highest = values[-1]
+        if type(highest).__name__.startswith("float"):
+            limit = 2 << _FLOATS[min(getattr(highest, "itemsize", 8), 8)][2]
+            if (
+                int(highest) > limit
+                and _double(self._law.sf(limit)) * self._size > _FEWEST_EXPECTED
+            ):
+                raise ParameterError(
+                    f"the samples are floats that skip whole numbers past {limit:,}, and the law "
+                    "goes further; draw them as integers"
+                )
         return values, counts
 
     def name(self, places: range) -> str:
@@ -350,14 +367,13 @@ class FloatRanges(Ranges):
     """Ranges from 0 to 1, for samples that are rounded to floats. Cuts lie midway between two.
 
     A cut's number is the bits of the float under it. Much of a law may round to 0 or to 1, so
-    both are possible, and no cut is so near them that a sampler's last digits would count.
+    both are possible, and no cut is so near them that a sampler's last digits would count. A
+    sampler starts from uniform numbers that are an epsilon apart, so a chance may be off by that.
     """
 
-    def __init__(self, law: Any, tally: Tally) -> None:
-        are_floats = tally.is_array and tally.values.dtype.kind == "f"
-        self._code, self._bits_code, self._precision = _FLOATS[
-            tally.values.itemsize if are_floats else 8
-        ]
+    def __init__(self, law: Any, tally: Tally, width: int) -> None:
+        self._code, self._bits_code, self._precision = _FLOATS[width]
+        self.slack = 2.0**-self._precision
         super().__init__(law, tally)
 
     def _bits(self, x: float) -> int:
@@ -392,6 +408,16 @@ class FloatRanges(Ranges):
                 self._law.sf(self._edge(over)) if highest > low else sympy.S.One,
             ),
         ]
+
+
+def float_widths(tally: Tally) -> Iterator[int]:
+    """Yield the size in bytes of each kind of float that holds all the samples."""
+    own = tally.values.itemsize if tally.is_array and tally.values.dtype.kind == "f" else 8
+    yield own
+    for width, (code, *_) in _FLOATS.items():
+        samples = map(native_real, tally.values)
+        if width < own and all(struct.unpack(code, struct.pack(code, x)) == (x,) for x in samples):
+            yield width
 
 
 def _span(low: float, high: float) -> str:

@@ -9,16 +9,15 @@ the most suspicious of them can lose a failure, but never make one.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import accumulate
 from typing import Any
 
 from exactprob.arith.parse import Number, require_numbers
+from exactprob.arith.real import Real
 from exactprob.arith.rounding import round_to_double
-
-# So many of the cells, and as many of the runs, get their exact test.
 from exactprob.display.linebreak import Decimal
 from exactprob.display.tables import Cell, Table
 from exactprob.display.text import source
@@ -34,12 +33,14 @@ from exactprob.verification.histogram import (
     Outcomes,
     Tally,
     WholeRanges,
+    float_widths,
     read_tally,
     upper_double,
 )
 from exactprob.verification.report import Summary
 from exactprob.verification.simulation import binomial_test, doubled_tail, read_alpha
 
+# So many of the cells, and as many of the runs, get their exact test.
 _SUSPECTS = 4
 _MOST_SAMPLES = 10**100
 _SMALLEST = math.ulp(0.0)
@@ -97,7 +98,8 @@ def verify_samples(samples: Any, reference: Any, *, alpha: Number = 0.001) -> Sa
     if tally.size > _MOST_SAMPLES:
         raise ParameterError("the counts add up to more than 1e100; are they counts of samples?")
     try:
-        findings = _findings(_cells(reference, tally), tally.size)
+        readings = (_findings(cells, tally.size) for cells in _cells(reference, tally))
+        findings = max(readings, key=lambda found: found[0].p_value)
         verdict = "no misfit" if findings[0].p_value >= level else "a misfit"
     except ImpossibleError as error:
         sample, seen = error.args
@@ -127,10 +129,13 @@ def _read_reference(reference: Any) -> Distribution | Law:
     return reference
 
 
-def _cells(reference: Distribution | Law, tally: Tally) -> Cells:
+def _cells(reference: Distribution | Law, tally: Tally) -> Iterable[Cells]:
+    """Give the cells for each type that the sampler may work in. It passes if it does in any."""
     if isinstance(reference, Distribution):
-        return Outcomes(reference, tally)
-    return (WholeRanges if isinstance(reference, DiscreteLaw) else FloatRanges)(reference, tally)
+        return [Outcomes(reference, tally)]
+    if isinstance(reference, DiscreteLaw):
+        return [WholeRanges(reference, tally)]
+    return (FloatRanges(reference, tally, width) for width in float_widths(tally))
 
 
 def _findings(cells: Cells, size: int) -> list[Finding]:
@@ -140,18 +145,24 @@ def _findings(cells: Cells, size: int) -> list[Finding]:
     before = list(accumulate(cells.chances, initial=0.0))
     onward = list(accumulate(reversed(cells.chances), initial=0.0))[::-1]
 
+    def allowance(hits: int, chance: float) -> float:
+        """Return how far a right sampler's chance may lie toward the share that was seen."""
+        return max(-cells.slack, min(hits / size - chance, cells.slack))
+
     def suspicion(places: range) -> float:
         start, stop = places.start, places.stop
         inside = before[stop] if start == 0 else onward[start]
         chance = cells.chances[start] if len(places) == 1 else inside
         hits = seen[stop] - seen[start]
-        return _surprise(hits, size, chance) + _surprise(
-            size - hits, size, before[start] + onward[stop]
-        )
+        shift, rest = allowance(hits, chance), before[start] + onward[stop]
+        return _surprise(hits, size, chance + shift) + _surprise(size - hits, size, rest - shift)
 
     def test(places: range) -> Finding:
         hits, chance = seen[places.stop] - seen[places.start], cells.chance(places)
-        p_value = upper_double(binomial_test(doubled_tail, hits, size, chance))
+        shift, p_value = allowance(hits, round_to_double(chance)), 1.0
+        if abs(shift) == cells.slack:  # Or else a right sampler may have that very share.
+            allowed = Real(lambda: None, lambda: chance.ball() + shift) if shift else chance
+            p_value = upper_double(binomial_test(doubled_tail, hits, size, allowed))
         return Finding(p_value, cells.name(places), hits, round_to_double(chance), places)
 
     # A set of outcomes and the rest make one test, which goes by the less likely of the two.
