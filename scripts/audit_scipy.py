@@ -1,7 +1,7 @@
 """Audit the installed SciPy's laws, and rewrite the table in docs/scipy-audit.md.
 
 With arguments such as ``binom`` or ``poisson.sf``, print those rows and leave the page alone.
-Every failure that it counts or shows is confirmed by second_opinion.py first.
+Every failure that it counts is confirmed by second_opinion.py first.
 If one is not, nothing is written.
 """
 
@@ -21,7 +21,7 @@ import scipy.stats
 from second_opinion import mp, value
 
 from exactprob import Check, verify
-from exactprob.verification.judge import QUANTILES
+from exactprob.verification.judge import EXCUSES, QUANTILES, size
 from exactprob.verification.laws import LAW_INTERFACES, LawInterface
 
 PAGE = Path(__file__).parents[1] / "docs" / "scipy-audit.md"
@@ -55,6 +55,8 @@ def is_confirmed(interface: LawInterface, check: Check) -> bool:
     computed = math.nan if check.computed is None else check.computed
     if interface.function in QUANTILES:
         is_ours_right = _is_quantile(interface, check.inputs, check.expected, 1e-22)
+        if _is_quantile(interface, check.inputs, computed, 1e-22):  # At a tie, the lower is right.
+            return is_ours_right and computed > check.expected
         return is_ours_right and not _is_quantile(interface, check.inputs, computed, 1e-17)
     second = value(interface.law, interface.function, check.inputs)
     if not check.expected.is_finite:
@@ -83,17 +85,19 @@ def _is_quantile(interface: LawInterface, inputs: tuple[Any, ...], k: Any, slack
 def row(interface: LawInterface, doubts: list[str]) -> list[str]:
     """Audit one function. Cases with no answer are counted apart, as they depend on the machine."""
     solver = Guarded(interface.command)
-    report = verify(solver, interface.load(), timeout=_SECONDS)
-    cases = report.checks[: len(list(interface.cases()))]  # The rest are steps of shrinking.
+    # Shrinking would end at the edge of the tolerance, where a fault is least plain.
+    cases = verify(solver, interface.load(), interface.cases(), timeout=_SECONDS).checks
     answered = [check for check in cases if check.computed is not None]
     failures = [check for check in answered if check.status != "ok"]
-    smallest = [check for check in report.failures if check.computed is not None][:1]
-    for check in failures + smallest:
+    excused = sum(check.note.endswith(EXCUSES) for check in cases)
+    for check in failures:
         if not is_confirmed(interface, check):
             doubts.append(f"mpmath does not confirm this failure of {interface.command}: {check}")
-    counts = len(cases), len(failures), len(cases) - len(answered)
-    worst = "" if interface.function in QUANTILES else _ulps_text(max(c.ulps for c in answered))
-    example = _example(smallest[0]) if smallest else ["", "", ""]
+    counts = len(cases), len(failures), excused, len(cases) - len(answered)
+    judged = (check.ulps for check in answered if not check.note.endswith(EXCUSES))
+    worst = "" if interface.function in QUANTILES else _ulps_text(max(judged))
+    plainest = min(failures, key=lambda x: (x.status == "inaccurate", size(x.inputs)), default=None)
+    example = _example(plainest) if plainest else ["", "", ""]
     return [f"`{interface.command}`", *map(str, counts), worst, *example]
 
 
@@ -118,8 +122,8 @@ def _ulps_text(ulps: float) -> str:
 
 
 def table(interfaces: list[LawInterface], doubts: list[str]) -> Iterator[str]:
-    header = ["function", "cases", "failures", "no answer", "worst error in ulps"]
-    header += ["smallest failing input", "SciPy gives", "right value"]
+    header = ["function", "cases", "failures", "excused", "no answer", "worst error in ulps"]
+    header += ["example", "SciPy gives", "right value"]
     yield f"| {' | '.join(header)} |"
     yield f"|{' --- |' * len(header)}"
     for interface in interfaces:

@@ -28,6 +28,8 @@ def value(law: str, function: str, arguments: tuple[Any, ...]) -> Any:
         mean, variance = _model(model, arguments).moments()
         return {"mean": mean, "var": variance, "std": mp.sqrt(variance)}[function]
     point, frozen = mp.mpf(arguments[0]), _model(model, arguments[1:])
+    if law != "beta" and not mp.isint(point):
+        point = -mp.inf if function.endswith("pmf") else mp.floor(point)
     if function.endswith(("pmf", "pdf")):
         found = frozen.mass(point) if frozen.low <= point <= frozen.high else 0
     else:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -75,7 +76,45 @@ def verify_file(cli, tmp_path):
 def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
     clean = verify_file(CLEAN, "--format", "json")
     assert (clean[0], json.loads(clean[1])["counts"]) == (1, {"ok": 2, "wrong": 1})
-    assert verify_file(VARIANTS[name], "--format", "json") == clean
+    code, output, errors = verify_file(VARIANTS[name], "--format", "json")
+    assert (code, re.sub(r"\b(N|K|maxPts) as ", "", output), errors) == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "used"),
+    [
+        ("k,n,p,q,result\n1,2,0.25,0.75,0.9375", "k, n, p, result"),
+        ("X,q,k,N,n,p,result\n7,0.75,1,9,2,0.25,0.9375", "k, n, p, result"),
+        ("case,q,size,prob,result\na,1,2,0.25,0.9375", "q as k, size as n, prob as p, result"),
+        (",x,n,p,result\n7,1,2,0.25,0.9375", "x as k, n, p, result"),
+    ],
+)
+def test_a_name_wins_over_an_alias_and_the_report_says_what_it_used(verify_file, content, used):
+    code, output, _ = verify_file(content, problem="binom.cdf")
+    assert (code, f"Columns used: {used}." in output) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "candidates"),
+    [
+        ("successes,n,p,q", "'q' or 'successes'"),
+        ("x,n,p,q", "'x' or 'q'"),
+        ("wins,n,p,X", "'X' or 'wins'"),
+        ("k,n,p,k", "'k' or 'k'"),
+    ],
+)
+def test_an_alias_is_never_a_guess(verify_file, header, candidates):
+    code, _, errors = verify_file(f"{header},result\n1,2,0.25,0.75,0.9375", problem="binom.cdf")
+    assert (code, f"line 1: k may be the column {candidates};" in errors) == (2, True)
+
+
+def test_a_program_that_takes_whole_k_alone_writes_na_at_the_others(verify_file):
+    def run(first, second):
+        content = f"k,p,result\n1,0.5,0.5\n1.75,0.5,{first}\n2.75,0.5,{second}"
+        code, output, _ = verify_file(content, problem="geom.cdf")
+        return code, "takes whole k alone" in output
+
+    assert [run("NA", "NA"), run(0.5, 0.75), run(0.5, "NA")] == [(0, True), (0, False), (1, False)]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +129,7 @@ def test_a_file_as_people_save_it_gives_the_same_report(verify_file, name):
         (CLEAN + "21.5,17,10,1\n", "line 5: limit must be a whole number"),
         (CLEAN + '1,1,1,"1\n2,1,1,1\n', "line 5 is broken"),
         ("n;k;result\n1.000;1;1\n", "line 2: limit is '1.000', which may be 1000 or 1"),
-        ("n,limit,result\n1,1,1\n", "both mean limit"),
+        ("n,W,maxPts,result\n1,1,1,1\n", "max_draw may be the column 'W' or 'maxPts'"),
         ("n,result,format\n1,0,2\n", "later release"),
         ('{"problem": "fermat", "rows": [{"n": 1, "result": 0}]}', "a table for 'fermat'"),
         ("6,1,10,0.5\n" + CLEAN, "line 1 looks like a row"),

@@ -10,6 +10,7 @@ import numpy
 import pandas
 import pytest
 import solvers
+import sympy
 
 from exactprob import Distribution, Fermat, Matching, New21, Worksheet, latex, stats, verify
 
@@ -260,8 +261,8 @@ def test_a_reports_numbers_are_typeset_and_its_line_to_run_is_not():
         assert r"[(1e}{-}\text{30,)]" in shown
 
 
-@pytest.mark.parametrize(("answer", "status"), [(0, "ok"), (1, "ok"), (2, "wrong")])
-def test_a_level_on_the_first_step_allows_either_side(answer, status):
+@pytest.mark.parametrize(("answer", "status"), [(0, "ok"), (1, "wrong"), (2, "wrong")])
+def test_a_level_on_the_first_step_reaches_it(answer, status):
     assert verify(lambda *_: answer, stats.binom.ppf, [(0.125, 3, 0.5)]).worst.status == status
 
 
@@ -278,3 +279,35 @@ def test_a_fault_that_needs_an_array_is_reproduced_with_all_the_cases():
     report = verify(first_only, stats.geom.cdf, [(1, 0.5), (1, 0.25)], vectorized=True)
     assert "stats.geom.cdf, cases, vectorized=True)  # fill in first_only and cases" in str(report)
     assert "passes alone" in str(report)
+
+
+def test_a_masked_chance_is_left_out_and_a_masked_result_is_none():
+    def solver(mask):
+        return numpy.ma.array([0.5, 0.5, 9.0], mask=mask)
+
+    def coin(_):
+        return Distribution.uniform([0, 1])
+
+    report = verify(solver, coin, [([0, 0, 1],), ([0, 1, 1],)])
+    assert [check.note for check in report.failures] == ["outcome 1 is missing"]
+    for vectorized in (False, True):
+        report = verify(
+            lambda k, p: numpy.ma.array(p, mask=k),
+            stats.geom.cdf,
+            [(1, 0.5)],
+            vectorized=vectorized,
+        )
+        assert (report.worst.status, "masked" in report.worst.note) == ("nan", True)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_the_chances_of_keys_that_are_one_outcome_are_added(log):
+    def verdict(*chances):
+        keys = [(Fraction(1, 3),), (sympy.Rational(1, 3),), (1,), math.nan]
+        given = dict(zip(keys, map(math.log if log else float, chances), strict=False))
+        return verify(lambda _: given, lambda _: Distribution.uniform(keys[:3:2]), [0], log=log)
+
+    assert verdict(0.125, 0.375, 0.5)
+    assert not verdict(0.5, 0.5, 0.5)
+    assert verdict(math.nan, 0.5, 0.5).worst.status == "nan"
+    assert verdict(0.25, 0.25, 0.5, 0.1).worst.note == "outcome nan cannot happen"

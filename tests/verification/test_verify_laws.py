@@ -2,9 +2,12 @@
 
 import json
 import math
+import operator
 import pickle
+import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 
 import mpmath
@@ -14,9 +17,9 @@ import scipy.stats
 
 from exactprob import ParameterError, stats, verify
 from exactprob.verification.cases import default_cases
-from exactprob.verification.judge import exact
-from exactprob.verification.laws import LAW_INTERFACES
-from exactprob.verification.results import check_row, judge_of_rows
+from exactprob.verification.judge import exact, size
+from exactprob.verification.laws import LAW_INTERFACES, judge_of_rows
+from exactprob.verification.results import check_row
 from exactprob.verification.tolerance import Tolerance
 
 
@@ -98,9 +101,9 @@ def test_each_function_has_cases_on_which_scipy_mostly_agrees(interface):
 def test_one_line_passes_right_code_and_arrays_give_the_same_report():
     def mass(k, mu):
         with mpmath.workdps(400):
-            return (
-                float(mpmath.exp(-mu) * mpmath.mpf(mu) ** k / mpmath.factorial(k)) if k >= 0 else 0
-            )
+            if k < 0 or k % 1:
+                return 0
+            return float(mpmath.exp(-mu) * mpmath.mpf(mu) ** k / mpmath.factorial(k))
 
     verify(mass, stats.poisson.pmf, ulps=1).assert_passed()
     for name in ("geom.cdf", "poisson_binom.mean", "geom.isf"):
@@ -135,24 +138,156 @@ def test_a_quantile_must_be_exact_whatever_the_tolerance():
 @pytest.mark.parametrize(
     ("reference", "level", "allowed"),
     [
-        (stats.binom.ppf, 0.5, {1, 2}),
+        (stats.binom.ppf, 0.5, {1}),
         (stats.binom.ppf, 0.5 + 2**-52, {1, 2}),
         (stats.binom.ppf, 0.5 + 2**-49, {2}),
         (stats.binom.ppf, 0.5 - 2**-49, {1}),
-        (stats.binom.isf, 0.125, {2, 3}),
+        (stats.binom.isf, 0.125, {2}),
         (stats.binom.isf, 0.126, {2}),
         (stats.binom.ppf, 0.0, {-1}),
         (stats.binom.ppf, 5e-324, {0}),
     ],
 )
-def test_a_level_within_rounding_of_a_step_allows_either_side(reference, level, allowed):
+def test_a_level_beside_a_step_allows_either_side_but_one_on_it_does_not(reference, level, allowed):
     tried = (-1, 0, 1, 1.5, 2, 3, 4)
     assert {k for k in tried if status(k, reference, (level, 3, 0.5)) == "ok"} == allowed
 
 
+def summing(law, function, reaches):
+    def quantile(q, *parameters):
+        frozen = law(*exact(parameters))
+        k = int(frozen.ppf(0)) + 1
+        if function == "ppf":
+            return next(j for j in count(k) if reaches(float(frozen.cdf(j)), q))
+        return next(j for j in count(k) if reaches(q, float(frozen.sf(j))))
+
+    return quantile
+
+
+@pytest.mark.parametrize("function", ["ppf", "isf"])
+@pytest.mark.parametrize(
+    "name", ["binom", "nbinom", "geom", "hypergeom", "betabinom", "poisson_binom"]
+)
+def test_the_default_cases_tell_more_than_from_at_least(name, function):
+    law = getattr(stats, name)
+    reference = getattr(law, function)
+    cases = [x for x in default_cases(reference) if 0.1 < x[0] < 0.9 and size(x[1:])[0] < 12]
+    cases = [case for case in cases if reference(*exact(case)) < 12]
+    assert verify(summing(law, function, operator.ge), reference, cases)
+    report = verify(summing(law, function, operator.gt), reference, cases)
+    assert "exactly on a step" in report.failures[0].note
+
+
+def test_a_frozen_law_has_its_own_ties_among_its_cases():
+    law, right = stats.binom(4, "1/2"), scipy.stats.binom(4, 0.5).ppf
+    assert verify(right, law.ppf)
+    report = verify(lambda q: right(q) + (q in (1 / 16, 5 / 16)), law.ppf)
+    assert {check.inputs for check in report.failures} == {(1 / 16,), (5 / 16,)}
+
+
+@pytest.mark.parametrize(
+    ("reference", "case", "dtype", "allowed"),
+    [
+        (stats.binom.ppf, (0.5, 31, 0.5), "float64", [15]),
+        (stats.binom.ppf, (0.5, 31, 0.5), "float32", [15, 16]),
+        (stats.binom.ppf, (0.5, 101, 0.5), "float64", [50, 51]),
+        (stats.hypergeom.ppf, (0.5, 6, 3, 3), "float64", [1, 2]),  # The first step is 1/20.
+        (stats.nbinom.ppf, (0.5, 0.5, 0.25), "float64", [0, 1]),  # It is a square root.
+    ],
+)
+def test_a_tie_is_strict_only_if_no_rounding_leads_to_it(reference, case, dtype, allowed):
+    tried = range(allowed[0] - 1, allowed[0] + 3)
+    assert [k for k in tried if status(k, reference, case, dtype=dtype) == "ok"] == allowed
+
+
+def geom_cdf(k, p):
+    return 0.0 if k <= 0 else 1.0 if p == 1 else -math.expm1(k * math.log1p(-p))
+
+
+@pytest.mark.parametrize("whole", [float, round, math.ceil])
+def test_a_cdf_must_take_the_floor(whole):
+    assert verify(lambda k, p: geom_cdf(math.floor(k), p), stats.geom.cdf)
+    report = verify(lambda k, p: geom_cdf(whole(k), p), stats.geom.cdf)
+    assert not report
+    assert "Only a fractional k fails" in str(report)
+
+
+def test_cutting_toward_zero_is_not_the_floor():
+    report = verify(lambda k: scipy.stats.poisson.cdf(int(k), 3), stats.poisson(3).cdf)
+    assert [check.inputs for check in report.failures] == [(-0.25,)]
+
+
+def test_a_solver_may_take_whole_k_alone():
+    def annotated(k: int, p):
+        return geom_cdf(k, p)
+
+    def raising(k, p):
+        return geom_cdf(operator.index(k), p) if k >= 1 else 0.0
+
+    def for_any_k(k: int | float, p):
+        return geom_cdf(k, p)
+
+    for solver in (annotated, raising):
+        report = verify(solver, stats.geom.cdf)
+        assert (report.passed, "takes whole k alone" in str(report)) == (True, True)
+        assert not verify(solver, stats.geom.cdf, [(1.5, 0.5)])
+    assert not verify(for_any_k, stats.geom.cdf)
+    assert not verify(lambda k, p: raising(k, p) / 2, stats.geom.cdf)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"), [("binom", (10, 0.99999999)), ("poisson_binom", ([0.99999999, 0.3],))]
+)
+def test_a_frozen_law_may_hold_its_parameters_exactly_or_as_doubles(name, parameters):
+    law, theirs = getattr(stats, name)(*parameters), getattr(scipy.stats, name)(*parameters)
+    assert verify(theirs.pmf, law.pmf, rel=1e-12)
+    assert verify(rounded(law.pmf), law.pmf, ulps=0.5)
+    assert not verify(lambda k: theirs.pmf(k) * (1 + 1e-6), law.pmf)
+
+
+def test_a_parameter_may_be_irrational_or_held_in_a_narrow_type():
+    law, single = stats.geom("1/sqrt(2)"), float(numpy.float32(0.3))
+    assert status(float(Fraction(1 - 0.5**0.5) ** 500), law.sf, (500,), ulps=1) == "ok"
+    assert status(single**50, stats.binom.pmf, (50, 50, 0.3), ulps=1, dtype="float32") == "ok"
+
+
+@pytest.mark.parametrize(
+    ("reference", "case", "excused", "failing", "why"),
+    [
+        (stats.binom.var, (3, 1 - 2**-53), 4.44e-16, 7e-16, "one ulp of an input"),
+        (stats.binom(3, 1 - Fraction(1, 2**53)).var, (), 4.44e-16, 1e-16, "one ulp of an input"),
+        (stats.binom.ppf, (0.5, 2**60, 0.5), 2**59 + 99, 2**59 + 999, "one ulp of an input"),
+        (stats.binom.pmf, (0, 1074, 0.5), 0.0, 1.5e-323, "least positive float"),
+        (stats.hypergeom.logpmf, (0, 2, 0, 1), 2.2e-16, -1e-8, "the true log is 0"),
+    ],
+)
+def test_the_default_tolerance_excuses_what_floats_cannot_help(
+    reference, case, excused, failing, why
+):
+    report = verify(lambda *_: excused, reference, [case])
+    assert report.passed
+    assert re.search(f"(?s)but for 1 excused.*Excused, as [^:]*{why}[^:]*: 1, such", str(report))
+    assert status(failing, reference, case) != "ok"
+    assert "rel=1e-09" in verify(lambda *_: excused, reference, [case], rel=1e-9)._reproduce
+
+
+@pytest.mark.parametrize(
+    ("reference", "case", "computed"),
+    [
+        (stats.binom.pmf, (0, 1, 1.0), 1e-16),
+        (stats.beta.pdf, (0.0, 1, 3), 0.0),
+        (stats.poisson.logcdf, (0, 1e-20), 0.0),
+        (stats.poisson.cdf, (2.0, 3), 4 * math.exp(-3)),
+        (lambda x: int(x >= Fraction(1, 2)), (0.5,), 0.0),
+    ],
+)
+def test_no_edge_or_leap_is_an_excuse(reference, case, computed):
+    assert status(computed, reference, case) != "ok"
+
+
 def test_a_level_next_to_one_does_not_allow_the_whole_tail():
     allowed = [k for k in range(45, 70) if status(k, stats.geom.ppf, (1 - 2**-53, 0.5)) == "ok"]
-    assert allowed == [53, 54]
+    assert allowed == [53]
 
 
 def test_a_quantile_may_be_infinite_or_too_large_for_a_double():
@@ -160,7 +295,7 @@ def test_a_quantile_may_be_infinite_or_too_large_for_a_double():
     assert status(1e300, stats.poisson.ppf, (1.0, 3)) == "wrong"
     case = (0.5, 2**61 + 2, 0.5)
     assert status(2.0**60, stats.binom.ppf, case) == "ok"
-    assert status(2**60, stats.binom.ppf, case) == "wrong"
+    assert status(2**60, stats.binom.ppf, case, ulps=0) == "wrong"
 
 
 def test_logs_and_infinities():
@@ -209,7 +344,7 @@ def test_a_row_of_results_may_have_read_a_decimal_in_any_way():
         tolerance = Tolerance.read(dtype, False, 0, None, None)
         interface = LAW_INTERFACES[command]
         judge = judge_of_rows(interface, interface.parameters, tolerance)
-        return check_row(judge, interface.parameters, tuple(row.values()), computed).status
+        return check_row(judge, tuple(row.values()), computed).status
 
     p, single = Fraction(3, 10), Fraction(float(numpy.float32(0.3)))
     assert row_status("binom.pmf", p**500, k=500, n=500, p=p) == "ok"
@@ -235,8 +370,11 @@ def script(monkeypatch):
         ("betabinom.sf", (10**5, 10**6, 2, 3), 0.9),
         ("binom.isf", (1e-20, 10**4, 4e-5), 17.0),
         ("poisson_binom.cdf", (1, [0.5, 0.25, 0.3]), 0.5),
-        ("beta.logpdf", (0.25, 0.5, 1), 1e-16),
+        ("beta.logpdf", (0.25, 0.5, 1), 1e-8),
         ("geom.ppf", (0.0, 0.5), 1.0),
+        ("binom.ppf", (0.5, 3, 0.5), 2.0),
+        ("poisson.cdf", (2.75, 3), 0.6),
+        ("poisson.pmf", (2.75, 3), 0.2),
     ],
 )
 def test_the_audit_confirms_true_accusations_alone(script, command, case, wrong):

@@ -71,7 +71,10 @@ def _entries(returned: Any) -> dict[Any, Result] | None:
             entries[key] = _REPEATED if key in entries else result_of(item)
         return entries
     items = returned.tolist() if hasattr(returned, "tolist") else returned
-    return dict(enumerate(map(result_of, items))) if isinstance(items, list | tuple) else None
+    if not isinstance(items, list | tuple):
+        return None
+    is_masked = hasattr(returned, "filled")  # Then None stands for an entry that is left out.
+    return {i: result_of(x) for i, x in enumerate(items) if not (is_masked and x is None)}
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,8 @@ def on_arrays(solver: Callable[..., Any], *cases: Case) -> list[Any]:
         raise ValueError("vectorized=True needs an array with a result for each case")
     if len(returned) != len(cases):
         raise ValueError(f"it returned {len(returned):,} results for {len(cases):,} cases")
-    return list(returned.tolist() if hasattr(returned, "tolist") else returned)
+    is_plain_array = hasattr(returned, "tolist") and not hasattr(returned, "filled")
+    return list(returned.tolist() if is_plain_array else returned)
 
 
 def solve_together(solve: Callable[[Case], Result], cases: list[Case]) -> list[Result]:

@@ -76,6 +76,11 @@ class Headings:
         key = self._key(heading)
         return RESULT if key == RESULT else self._meanings.get(key)
 
+    def distance(self, heading: str) -> int:
+        """Return 0 for a name as it is spelled here, 1 for another spelling and 2 for an alias."""
+        name = self.meaning(heading) or heading
+        return (heading != name) + (self._key(heading) != self._key(name))
+
     def is_header(self, cells: Sequence[str]) -> bool:
         meanings = set(map(self.meaning, cells)) - {None}
         return RESULT in meanings and len(meanings) > 1

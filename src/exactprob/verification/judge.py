@@ -1,28 +1,33 @@
 """A solver's result against the truth: exactly, or at both ends of an enclosure."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import sympy
 from flint import arb, fmpq
 
+from exactprob import limits
 from exactprob.arith.evaluate import real_of
+from exactprob.arith.outcomes import plain
 from exactprob.arith.parse import read_number
 from exactprob.arith.real import Ratio, Real, ball_of, endpoints, exactly, working_bits
-from exactprob.arith.rounding import binary_parts, nearest_double
+from exactprob.arith.rounding import binary_parts, nearest_double, round_to_double
 from exactprob.display.text import source
 from exactprob.distribution.distribution import Distribution
-from exactprob.errors import ParameterError, brief
+from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov.game import Game
 from exactprob.pickles import public
 from exactprob.problem import Problem
 from exactprob.stats.law import DiscreteLaw
 from exactprob.symbolic.formula import binary_float, rational
-from exactprob.verification.calling import Case, Result
-from exactprob.verification.tolerance import FloatFormat, Tolerance
+from exactprob.verification.calling import Case, Result, result_of
+from exactprob.verification.tolerance import FORMATS, FloatFormat, Tolerance
 
 STATUSES = ("ok", "inaccurate", "wrong", "underflow", "nan", "raised", "timeout")
 
@@ -43,6 +48,15 @@ _TWO = fmpq(2)
 # side of a step the level lies when the two are this many ulps apart or less.
 _ROUNDING_ULPS = 4
 _NEAR_A_STEP = "the level is within rounding of a step"
+_ON_A_STEP = "the level is exactly on a step, and equal counts as reached"
+_MOST_EXACT_STEPS = 64
+
+# Why the default tolerance lets a result pass that is outside it.
+_LEAST_FLOAT = "the error is no more than the least positive float"
+_LOG_OF_ONE = "the true log is 0, and the error is within the tolerance as an absolute one"
+_ILL_CONDITIONED = "one ulp of an input moves the true value as far"
+EXCUSES = (_LEAST_FLOAT, _LOG_OF_ONE, _ILL_CONDITIONED)
+_NEIGHBOUR_SECONDS = 1.0
 
 
 @public
@@ -115,18 +129,80 @@ class Judge:
     """A reference of any kind, with the tolerance by which results are held against it."""
 
     reference: Callable[..., Any]
-    """Takes exact arguments by position."""
+    """Takes exact arguments by position: those of a case, and then ``frozen``."""
     tolerance: Tolerance
     kind: str = ""
     """For a function of a law, its name, such as "cdf"."""
+    law: Any = None
+    """And the law's class."""
+    frozen: Case = ()
+    """The parameters of a frozen law."""
+    floats: tuple[int, ...] = ()
+    """The places of the arguments that a solver holds in floating point."""
 
     def __post_init__(self) -> None:
         if self.tolerance.log and self.kind in (*LOGS, *QUANTILES):
             what = "is a log already" if self.kind in LOGS else "gives whole numbers"
             raise ParameterError(f"log does not go with {self.kind}, which {what}; leave it out")
 
+    def answer(self, arguments: Case) -> Any:
+        return self.reference(*arguments, *self.frozen)
+
     def check(self, inputs: Case, arguments: Case, answer: Any, result: Result) -> Check:
-        """Judge the result for ``inputs``, given the answer for them as exact ``arguments``."""
+        """Judge the result for ``inputs``, given the answer for them as exact ``arguments``.
+
+        The solver may hold 3/5 as that, as a double or in its own type, so a result passes if it
+        is right for any of them.
+        """
+        readings = [(*arguments, *self.frozen)]
+        checks = [self._against(inputs, readings[0], answer, result)]
+        for dtype in dict.fromkeys((FORMATS["float64"], self.tolerance.dtype)):
+            # As floats, p and draw can add up to more than 1, and a shape can be 0 or infinite.
+            with suppress(ParameterError, OverflowError):
+                reading = exact(self.rounded(readings[0], dtype))
+                if reading not in readings:
+                    checks.append(self._against(inputs, reading, self.reference(*reading), result))
+                    readings.append(reading)
+        best = min(checks, key=lambda check: (check.status != "ok", check.ulps))
+        if self._may_be_excused(best) and self._is_ill_conditioned(checks[-1], readings[-1]):
+            return _excused(best, _ILL_CONDITIONED)
+        return best
+
+    def rounded(self, arguments: Case, dtype: FloatFormat) -> Case:
+        return _changed(arguments, self.floats, lambda x: dtype.nearest(_double(x)))
+
+    def _may_be_excused(self, check: Check) -> bool:
+        is_number = check.computed is not None and -math.inf < check.computed < math.inf
+        return check.status != "ok" and is_number and not self.tolerance.is_chosen
+
+    def _is_ill_conditioned(self, check: Check, arguments: Case) -> bool:
+        """Tell whether the result is right for a law's input that is an ulp away or less.
+
+        A reference of another kind may leap there, and an outcome is never rounded.
+        """
+        is_quantile, dtype = self.kind in QUANTILES, self.tolerance.dtype
+        if not self.kind or (is_quantile and (check.computed % 1 or self._is_tie(arguments))):
+            return False
+        truths, result = [check.expected], Result(check.computed)
+
+        def at(nearby: Case) -> Check:
+            return self._of_number(check.inputs, result, truth_of(self.reference(*nearby)), None)
+
+        for place, sign in product(self.floats[is_quantile:], (-1, 1)):
+            with suppress(ParameterError, TooLargeError, OverflowError):
+                nearby = _changed(arguments, [place], partial(_nudged, dtype, sign))
+                other = limits.within(_NEIGHBOUR_SECONDS, partial(at, nearby))
+                if other.status == "ok" and not is_quantile:
+                    return True
+                truths.append(other.expected)
+        ends = [nearest_double((x.p, x.q)) if x.is_Rational else float(x) for x in truths]
+        return all(map(math.isfinite, ends)) and bool(min(ends) <= check.computed <= max(ends))
+
+    def _is_tie(self, arguments: Case) -> bool:
+        level, *parameters = arguments
+        return level in exact_steps(self.law(*parameters), self.kind, self.tolerance.dtype)
+
+    def _against(self, inputs: Case, arguments: Case, answer: Any, result: Result) -> Check:
         if isinstance(answer, DiscreteLaw):
             answer = answer.distribution()
         if isinstance(answer, Distribution):
@@ -157,7 +233,13 @@ class Judge:
             is_outside = bool(expected <= top and (tolerance.log or expected >= 0))
         if is_outside and is_probability is not False:
             note = OUTSIDE
-        return Check(inputs, value, expected, verdict.ulps, verdict.status, note)
+        check = Check(inputs, value, expected, verdict.ulps, verdict.status, note)
+        if self._may_be_excused(check) and self.kind not in QUANTILES:
+            if check.ulps <= 1:
+                return _excused(check, _LEAST_FLOAT)
+            if tolerance.log and expected == 0 and abs(value) <= tolerance.dtype.default_rel:
+                return _excused(check, _LOG_OF_ONE)
+        return check
 
     def _of_outcomes(self, inputs: Case, result: Result, chances: Distribution) -> Check:
         """Return the worst outcome's check. One that either side leaves out has the chance 0."""
@@ -171,7 +253,7 @@ class Judge:
             return self._of_number(inputs, result, truth_of(next(iter(chances.values()))), None)
         nothing = Result(-math.inf if self.tolerance.log else 0.0)
         verdicts = []
-        for outcome, entry, chance in _pairs(result.entries, chances):
+        for outcome, entry, chance in _pairs(_merged(result.entries, self.tolerance.log), chances):
             check = self._of_number(inputs, entry or nothing, truth_of(chance), True)
             remark = check.note
             if check.status != "ok" and (entry is None or chance == 0):
@@ -196,8 +278,53 @@ class Judge:
             slack = min(_ROUNDING_ULPS * spacing, level / 2, (1 - level) / 2)
             ends = [self.reference(q, *arguments[1:]) for q in (level - slack, level + slack)]
             if _is_between(computed, ends, dtype):
+                if self._is_tie(arguments):
+                    return replace(check, status="wrong", note=_ON_A_STEP)
                 return replace(check, status="ok", ulps=0.0, note=_NEAR_A_STEP)
         return replace(check, status="wrong")
+
+
+def exact_steps(law: DiscreteLaw, kind: str, dtype: FloatFormat) -> Iterator[float]:
+    """Yield the first levels at which ``ppf`` or ``isf`` steps, for as long as floats hold them.
+
+    A solver can add up to these with no rounding, so it can tell ``>=`` from ``>`` there. That
+    is not so with a fractional shape, which takes roots or the Gamma function.
+    """
+    pairs = zip(law._named_arguments(), law._values, strict=True)
+    if not all(argument.is_chance or value.is_Integer for (_, argument), value in pairs):
+        return
+    lowest = int(law._support()[0])
+    for k in range(lowest, lowest + _MOST_EXACT_STEPS):
+        ratio = real_of(law.cdf(k) if kind == "ppf" else law.sf(k)).cheaply()
+        if ratio is None or (step := dtype.nearest(nearest_double(ratio))) != Fraction(*ratio):
+            return
+        if 0 < step < 1:
+            yield step
+
+
+def _excused(check: Check, why: str) -> Check:
+    return replace(check, status="ok", note=f"{check.note}; {why}" if check.note else why)
+
+
+def _changed(arguments: Case, places: Container[int], change: Callable[[Any], Any]) -> Case:
+    def changed(value: Any) -> Any:
+        if type(value) in (tuple, list):
+            return type(value)(map(changed, value))
+        return change(value) if isinstance(value, int | Fraction | sympy.Expr) else value
+
+    return tuple(changed(x) if place in places else x for place, x in enumerate(arguments))
+
+
+def _double(number: Any) -> float:
+    if isinstance(number, sympy.Expr):
+        return round_to_double(real_of(number))
+    return nearest_double(number.as_integer_ratio())
+
+
+def _nudged(dtype: FloatFormat, sign: int, number: Any) -> Any:
+    """Move a number by an ulp. 0 and 1 are where laws change their nature, and are no roundings."""
+    moved = Fraction(double := _double(number)) + sign * Fraction(dtype.spacing(double))
+    return number if number in (0, 1) or moved in (0, 1) else moved
 
 
 def truth_of(answer: Any) -> Real | float:
@@ -219,6 +346,23 @@ def truth_of(answer: Any) -> Real | float:
     if number.free_symbols:
         raise ParameterError(f"it gives {brief(answer)}, which is not a number")
     return real_of(number)
+
+
+def _merged(entries: dict[Any, Result], log: bool) -> dict[Any, Result]:
+    """Read a solver's outcomes as a Distribution does, and add the chances of those that meet."""
+    merged: dict[Any, Result] = {}
+    for outcome, entry in entries.items():
+        with suppress(ParameterError):  # Such as NaN, which is the solver's fault.
+            outcome = plain(outcome)
+        other = merged.get(outcome)
+        if other is None or entry.failure:
+            merged[outcome] = entry
+        elif not other.failure:
+            low, high = sorted((other.value, entry.value))
+            if log:
+                low = math.log1p(math.exp(low - high)) if low > -math.inf else 0
+            merged[outcome] = result_of(high + low)
+    return merged
 
 
 def _pairs(

@@ -6,11 +6,12 @@ It also comes back the same from 15 digits, which is all that R and spreadsheets
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 from functools import cache, lru_cache, partial
+from itertools import islice
 from typing import Any
 
 from exactprob import stats
@@ -21,9 +22,16 @@ from exactprob.arith.rounding import round_to_double
 from exactprob.problems.catalog import Interface, Parameter, interface_of
 from exactprob.stats.law import Law
 from exactprob.verification.calling import Case
-from exactprob.verification.judge import QUANTILES, exact
+from exactprob.verification.judge import QUANTILES, Check, Judge, exact, exact_steps
+from exactprob.verification.signatures import by_position
+from exactprob.verification.tolerance import FORMATS, Tolerance
 
 MOMENTS = ("mean", "var", "std")
+WHOLE_K_ALONE = "The solver takes whole k alone, so the cases with a fractional k are left out."
+_FAILS_AT_FRACTIONS = (
+    "Only a fractional k fails. If whole k alone is meant, raise at any other or annotate k as "
+    "int; in a file, write NA there."
+)
 _MEANINGS = {
     "pmf": "The chance of exactly k",
     "pdf": "The density at x",
@@ -47,6 +55,8 @@ _LONG_DISTANCES = (600, 2000)
 _LEVELS = (0.0, 1e-300, 1e-20, 2**-10, 0.05, 0.25, 0.5, 0.75, 1 - 2**-10, 1 - 2**-40, 1.0)
 _POINTS = (-0.5, 0.0, 1e-300, 2**-10, 0.25, 0.3, 0.5, 1 - 2**-10, 1 - 2**-53, 1.0, 1.5)
 _FEW_OUTCOMES = 6
+_TIES = 2
+_SMALL_MEAN = 100
 _PRINTED_DIGITS = 15
 
 
@@ -81,12 +91,17 @@ class LawInterface(Interface):
         laws = _laws(self.law) if self.frozen is None else {(): self.frozen}
         if self.function in MOMENTS:
             return list(laws)
-        is_level = self.function in QUANTILES
         return [
             (x, *given)
             for given, law in laws.items()
-            for x in dict.fromkeys(map(printable, _LEVELS if is_level else _points(law)))
+            for x in dict.fromkeys(map(printable, self._first_arguments(law)))
         ]
+
+    def _first_arguments(self, law: Any) -> Iterable[int | float]:
+        if self.function not in QUANTILES:
+            return _points(law)
+        steps = exact_steps(law, self.function, FORMATS["float64"])
+        return sorted([*_LEVELS, *islice((x for x in steps if printable(x) == x), _TIES)])
 
 
 def interface_for(reference: object) -> Interface | None:
@@ -104,6 +119,53 @@ def interface_for(reference: object) -> Interface | None:
 def kind_of(interface: Interface | None) -> str:
     """Return the name of a law's function, such as "cdf", and nothing for any other reference."""
     return interface.function if isinstance(interface, LawInterface) else ""
+
+
+def judge_of(reference: Callable[..., Any], tolerance: Tolerance) -> Judge:
+    interface = interface_for(reference)
+    if not isinstance(interface, LawInterface):
+        floats = _float_places(interface.parameters if interface else ())
+        return Judge(by_position(reference, interface), tolerance, floats=floats)
+    whole = LAW_INTERFACES[interface.command]
+    frozen = () if interface.frozen is None else interface.frozen._arguments()
+    law, floats = getattr(stats, whole.law), _float_places(whole.parameters)
+    return Judge(whole.load(), tolerance, whole.function, law, frozen, floats)
+
+
+def judge_of_rows(interface: Interface, given: Sequence[Parameter], tolerance: Tolerance) -> Judge:
+    """A table may leave out any parameter that has a default."""
+    names = [parameter.name for parameter in given]
+    return replace(
+        judge_of(interface.load(), tolerance),
+        reference=lambda *row: interface.answer(dict(zip(names, row, strict=True))),
+        floats=_float_places(given),
+    )
+
+
+def _float_places(parameters: Iterable[Parameter]) -> tuple[int, ...]:
+    return tuple(place for place, parameter in enumerate(parameters) if parameter.is_float)
+
+
+def is_fractional(judge: Judge, case: Case) -> bool:
+    """Tell whether a case asks about a k that is not whole."""
+    has_outcome = judge.kind not in ("", *MOMENTS, *QUANTILES) and judge.law._is_discrete
+    return bool(has_outcome and case[0] % 1)
+
+
+def leave_out_fractions(
+    judge: Judge, checks: list[Check], refuses: Callable[[set[str]], bool]
+) -> list[str]:
+    """Drop the checks at fractional k if the solver takes whole k alone, and return a note.
+
+    ``refuses`` tells that from their statuses. Those under 0 say nothing of it, since many solvers
+    treat a negative k apart.
+    """
+    fractional = [check for check in checks if is_fractional(judge, check.inputs)]
+    if not refuses({check.status for check in fractional if check.inputs[0] > 0}):
+        failed = {is_fractional(judge, check.inputs) for check in checks if check.status != "ok"}
+        return [_FAILS_AT_FRACTIONS] if failed == {True} else []
+    checks[:] = [check for check in checks if not is_fractional(judge, check.inputs)]
+    return [WHOLE_K_ALONE]
 
 
 def printable(value: Any, digits: int = _PRINTED_DIGITS) -> Any:
@@ -128,13 +190,15 @@ def _points(law: Any) -> list[int | float]:
         tails = (mean + distance * spread for distance in _DISTANCES)
         return sorted({*_POINTS, *(x for x in tails if 0 < x < 1)})
     low, high = map(float, law._support())
+    # Rounding these, or cutting them toward 0, is not taking the floor.
+    fractions = [-0.25, min(math.floor(mean), high - 1) + 0.75] if mean < _SMALL_MEAN else []
     if high - low < _FEW_OUTCOMES:
-        return list(range(int(low) - 1, int(high) + 2))
+        return [*range(int(low) - 1, int(high) + 2), *fractions]
     distances = _DISTANCES + _LONG_DISTANCES if high == math.inf else _DISTANCES
     tails = (mean + distance * max(spread, 1) for distance in distances)
     edges = (low - 1, low, low + 1, low + 5, high - 1, high, high + 1)
     found = (*edges, *(x for x in tails if low < x < high))
-    return sorted({math.floor(x) for x in found if x < 2**63})
+    return [*sorted({math.floor(x) for x in found if x < 2**63}), *fractions]
 
 
 def _read_chances(text: str) -> tuple[Any, ...]:

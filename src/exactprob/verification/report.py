@@ -18,7 +18,7 @@ from exactprob.display.text import as_data, decimal, source, text
 from exactprob.display.words import Inline, Words
 from exactprob.pickles import public
 from exactprob.problems.catalog import Interface
-from exactprob.verification.judge import LOGS, OUTSIDE, QUANTILES, STATUSES, Check, size
+from exactprob.verification.judge import EXCUSES, LOGS, OUTSIDE, QUANTILES, STATUSES, Check, size
 from exactprob.verification.tolerance import Tolerance
 
 FORMAT_VERSION = 1
@@ -169,7 +169,9 @@ class Report(Shown):
         aim = "exactly right" if self._kind in QUANTILES else f"within {self._tolerance}"
         if self.failures:
             return f"{subject}: {len(self.failures):,} of {len(self.checks):,} cases not {aim}"
-        return f"{subject}: all {len(self.checks):,} cases {aim}"
+        excused = sum(check.note.endswith(EXCUSES) for check in self.checks)
+        but = f", but for {excused:,} excused" if excused else ""
+        return f"{subject}: all {len(self.checks):,} cases {aim}{but}"
 
     def _warnings(self) -> list[str]:
         warnings = [self._warning] if self._warning else []
@@ -179,13 +181,19 @@ class Report(Shown):
 
     def _notes(self) -> list[str]:
         notes = list(self._remarks)
-        if outside := [check for check in self.checks if check.note == OUTSIDE]:
+        if outside := [check for check in self.checks if check.note.startswith(OUTSIDE)]:
             first = min(outside, key=lambda check: size(check.inputs))
             is_log = self._tolerance.log or self._kind in LOGS
             notes.append(
                 f"Results {'above 0' if is_log else OUTSIDE}: {len(outside):,}, "
                 f"such as {source(first.computed)} at {self._inputs_text(first)}."
             )
+        for why in EXCUSES:
+            if excused := [check for check in self.checks if check.note.endswith(why)]:
+                first = min(excused, key=lambda check: size(check.inputs))
+                notes.append(
+                    f"Excused, as {why}: {len(excused):,}, such as {self._inputs_text(first)}."
+                )
         return notes
 
     def _table(self) -> Table:

@@ -75,7 +75,7 @@ def line_of_code(
 def options_of(tolerance: Tolerance, timeout: float | None, vectorized: bool) -> dict[str, Any]:
     """Return those arguments of ``verify`` that are not its defaults."""
     options: dict[str, Any] = tolerance.bounds()
-    if options == {"rel": tolerance.dtype.default_rel}:
+    if options == {"rel": tolerance.dtype.default_rel} and not tolerance.is_chosen:
         options = {}
     if tolerance.dtype.name != "float64":
         options["dtype"] = tolerance.dtype.name

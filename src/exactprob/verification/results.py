@@ -1,8 +1,7 @@
 """A file of another program's results, verified row by row."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -10,7 +9,6 @@ from typing import Any, BinaryIO
 
 import sympy
 
-from exactprob.arith.real import ratio_of
 from exactprob.arith.rounding import nearest_double
 from exactprob.errors import ExactProbError, ParameterError, brief
 from exactprob.problems.catalog import Interface, Parameter
@@ -21,6 +19,7 @@ from exactprob.verification.cells import (
     Printing,
     decimal_mark,
     is_missing,
+    looks_like_a_value,
     read_cell,
     unguarded,
 )
@@ -32,10 +31,10 @@ from exactprob.verification.files import (
     read_table,
     require_known_format,
 )
-from exactprob.verification.judge import QUANTILES, Check, Judge, exact, smallest_failure
-from exactprob.verification.laws import LawInterface, kind_of
+from exactprob.verification.judge import QUANTILES, Check, Judge, smallest_failure
+from exactprob.verification.laws import LawInterface, judge_of_rows, leave_out_fractions
 from exactprob.verification.report import Report, defaults_note
-from exactprob.verification.tolerance import Tolerance
+from exactprob.verification.tolerance import FORMATS, Tolerance
 from exactprob.verification.vectors import cell_text
 
 # A report holds every check. So that a million fit in 1 GB, a long file's checks keep a long
@@ -44,6 +43,8 @@ _MANY_ROWS = 100_000
 _LONG_FRACTION_BITS = 256
 _DIGITS_KEPT = 20
 _CELLS_REMEMBERED = 2**16
+# These often mean something else: 1 - p, a p-value, a shape, or R's column of row names.
+_VAGUE_ALIASES = ("q", "p", "alpha", "x")
 
 
 def verify_results(
@@ -63,30 +64,48 @@ def verify_results(
         warn(note)
     columns = _columns(table.header, headings, interface)
     missing = [p.name for p in interface.positional if p.name not in columns]
-    others = (
-        cell for place, cell in enumerate(table.header.cells) if place not in columns.values()
-    )
-    ignored = [cell for cell in others if cell.lower() not in ("", "exact", "double")]
+    ignored = {
+        place: cell
+        for place, cell in enumerate(table.header.cells)
+        if place not in columns.values() and cell.lower() not in ("", "exact", "double")
+    }
     if missing and ignored:
         warn(
-            f"the columns {brief(ignored)} are ignored; rename one if it is {' or '.join(missing)}"
+            f"the columns {brief(list(ignored.values()))} are ignored; rename one if it is "
+            f"{' or '.join(missing)}"
         )
-    return _Results(table, columns, interface, tolerance).report()
+    used = {name: table.header.cells[place] for name, place in columns.items() if name != "format"}
+    aliases = {name: cell for name, cell in used.items() if headings.distance(cell) > 1}
+    numeric = [cell for x, cell in ignored.items() if looks_like_a_value(table.rows[0].cells[x])]
+    for name, alias in aliases.items():
+        if numeric and alias.lower() in _VAGUE_ALIASES:
+            raise _unclear(table.header, name, [alias, *numeric])
+    listed = ", ".join(f"{aliases[name]} as {name}" if name in aliases else name for name in used)
+    return _Results(table, columns, interface, tolerance).report(f"Columns used: {listed}.")
 
 
 def _columns(header: Row, headings: Headings, interface: Interface) -> dict[str, int]:
+    """Return the place of each column that is read. A name wins over an alias."""
+    meanings = ["format" if x.lower() == "format" else headings.meaning(x) for x in header.cells]
     columns: dict[str, int] = {}
-    for place, cell in enumerate(header.cells):
-        name = "format" if cell.lower() == "format" else headings.meaning(cell)
-        if name is not None and columns.setdefault(name, place) != place:
-            raise ParameterError(
-                f"{header.place}: the columns {header.cells[columns[name]]!r} and {cell!r} both "
-                f"mean {name}; remove or rename one"
-            )
+    for name in (*headings.names, RESULT, "format"):
+        found = {i: headings.distance(x) for i, x in enumerate(header.cells) if meanings[i] == name}
+        nearest = [place for place in found if found[place] == min(found.values())]
+        if len(nearest) > 1:
+            raise _unclear(header, name, [header.cells[place] for place in nearest])
+        if nearest:
+            columns[name] = nearest[0]
     for name in (*(p.name for p in interface.parameters if p.default is None), RESULT):
         if name not in columns:
             raise ParameterError(f"{header.place}: the column {name} is missing; add it")
     return columns
+
+
+def _unclear(header: Row, name: str, candidates: list[str]) -> ParameterError:
+    return ParameterError(
+        f"{header.place}: {name} may be the column {' or '.join(map(brief, candidates))}; "
+        f"call the right one, and no other, {name}"
+    )
 
 
 class _Results:
@@ -105,7 +124,7 @@ class _Results:
             for p in self.given
         ]
 
-    def report(self) -> Report:
+    def report(self, columns_note: str) -> Report:
         checks: list[Check] = []
         suspects: list[str] = []  # The result of each row that fails, and nothing for the others.
         printing = Printing(self.tolerance.dtype, is_json=self.table.is_json)
@@ -115,6 +134,7 @@ class _Results:
         except KeyboardInterrupt:
             is_complete = False
         notes = printing.allow_for(checks, self._failed(suspects))
+        notes += leave_out_fractions(self.judge, checks, lambda statuses: statuses == {"nan"})
         names = tuple(p.name for p in self.given)
         notes += defaults_note(self.interface, names)
         smallest = smallest_failure(checks)
@@ -126,7 +146,7 @@ class _Results:
             self.tolerance.options(),
             self.judge.kind,
         )
-        return Report(tuple(checks), is_complete, *about, tuple(notes), _reproduce=line)
+        return Report(tuple(checks), is_complete, *about, (*notes, columns_note), _reproduce=line)
 
     def _check_rows(self, checks: list[Check], suspects: list[str], printing: Printing) -> None:
         rows = self.table.rows
@@ -161,7 +181,7 @@ class _Results:
         if "format" in self.columns:
             require_known_format(row.cells[self.columns["format"]])
         arguments = tuple(read(row.cells[place]) for place, read in self.readers)
-        return check_row(self.judge, self.given, arguments, computed)
+        return check_row(self.judge, arguments, computed)
 
     def _argument(self, parameter: Parameter, cell: str) -> Any:
         if parameter.write is not None:
@@ -189,49 +209,9 @@ def _shortened(check: Check) -> Check:
     return check
 
 
-def judge_of_rows(interface: Interface, given: Sequence[Parameter], tolerance: Tolerance) -> Judge:
-    names = [parameter.name for parameter in given]
-    return Judge(
-        lambda *row: interface.answer(dict(zip(names, row, strict=True))),
-        tolerance,
-        kind_of(interface),
-    )
-
-
-def check_row(
-    judge: Judge, given: Sequence[Parameter], row: Case, computed: Fraction | float
-) -> Check:
-    """Judge one row, which holds the exact arguments as they were written.
-
-    The program may have taken 0.6 as 3/5, as a double or as its own type, so a result passes if it
-    is right for any of them.
-    """
-
-    def rounded(nearest: Callable[[Any], float]) -> Case:
-        return tuple(
-            _each(nearest, x) if p.is_float else x for p, x in zip(given, row, strict=True)
-        )
-
-    def narrowed(value: Any) -> float:
-        return judge.tolerance.dtype.nearest(_double(value))
-
-    def against(arguments: Case) -> Check:
-        return judge.check(doubles, arguments, judge.reference(*arguments), result)
-
-    doubles, result = rounded(_double), result_of(narrowed(computed))
-    readings, checks = [row], [against(row)]
-    for reading in (doubles, rounded(narrowed)):
-        if reading not in readings:
-            readings.append(reading)
-            # As floats, p and draw can add up to more than 1, and a shape can be 0 or infinite.
-            with suppress(ParameterError, OverflowError):
-                checks.append(against(exact(reading)))
-    return min(checks, key=lambda check: (check.status != "ok", check.ulps))
-
-
-def _each(function: Callable[[Any], float], value: Any) -> Any:
-    return tuple(map(function, value)) if isinstance(value, tuple | list) else function(value)
-
-
-def _double(value: Any) -> float:
-    return nearest_double(ratio_of(value)) if isinstance(value, Fraction) else float(value)
+def check_row(judge: Judge, row: Case, computed: Fraction | float) -> Check:
+    """Judge one row, which holds the exact arguments as they were written."""
+    if isinstance(computed, Fraction):
+        computed = nearest_double(computed.as_integer_ratio())
+    result = result_of(judge.tolerance.dtype.nearest(computed))
+    return judge.check(judge.rounded(row, FORMATS["float64"]), row, judge.answer(row), result)

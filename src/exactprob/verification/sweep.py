@@ -58,7 +58,7 @@ class Sweep:
         """The reference goes first, so that a bad case never reaches a solver that might hang."""
         arguments = exact(case)
         try:
-            answer = self.judge.reference(*arguments)
+            answer = self.judge.answer(arguments)
         except Exception as error:
             raise _blame_reference(case, error) from error
         result = solve if isinstance(solve, Result) else solve(case)

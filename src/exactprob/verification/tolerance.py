@@ -60,6 +60,8 @@ class Tolerance:
     ulps: Fraction | None
     rel: Fraction | None
     abs: Fraction | None
+    is_chosen: bool = False
+    """Whether the user gave a bound, in which case nothing outside it is excused."""
 
     @classmethod
     def read(cls, dtype: Any, log: Any, ulps: Any, rel: Any, abs: Any) -> "Tolerance":
@@ -71,13 +73,15 @@ class Tolerance:
         chosen = FORMATS[read_choice(name, "dtype", list(FORMATS))]
         if log not in (True, False):
             raise ParameterError(f"log must be True or False, not {brief(log)}")
-        if ulps is None and rel is None and abs is None:
-            rel = chosen.default_rel
-        return cls(chosen, bool(log), _bound(ulps, "ulps"), _bound(rel, "rel"), _bound(abs, "abs"))
+        is_chosen = any(bound is not None for bound in (ulps, rel, abs))
+        rel = rel if is_chosen else chosen.default_rel
+        bounds = _bound(ulps, "ulps"), _bound(rel, "rel"), _bound(abs, "abs")
+        return cls(chosen, bool(log), *bounds, is_chosen)
 
     def options(self) -> dict[str, Any]:
         """Return what ``read`` takes."""
-        return vars(self) | {"dtype": self.dtype.name}
+        bounds = {"ulps": self.ulps, "rel": self.rel, "abs": self.abs}
+        return {"dtype": self.dtype.name, "log": self.log, **bounds}
 
     def bounds(self) -> dict[str, float]:
         given = {"ulps": self.ulps, "rel": self.rel, "abs": self.abs}

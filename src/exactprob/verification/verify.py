@@ -18,15 +18,22 @@ from exactprob.progress import Progress
 from exactprob.verification.calling import Case
 from exactprob.verification.cases import default_cases, is_valid, read_cases
 from exactprob.verification.judge import Check, Judge, smallest_failure
-from exactprob.verification.laws import interface_for, kind_of
+from exactprob.verification.laws import (
+    WHOLE_K_ALONE,
+    interface_for,
+    is_fractional,
+    judge_of,
+    leave_out_fractions,
+)
 from exactprob.verification.report import Report, defaults_note
 from exactprob.verification.reproducing import code_of, line_of_code, options_of, title_of
 from exactprob.verification.shrink import shrink
-from exactprob.verification.signatures import by_position, order_warning
+from exactprob.verification.signatures import annotated_as, by_position, order_warning
 from exactprob.verification.sweep import Sweep, on_executor
 from exactprob.verification.tolerance import Tolerance
 
 _IN_COMPANY = "The smallest failure passes alone, so the fault is in how the solver treats arrays."
+_WHOLE_TYPES, _REAL_TYPES = r"u?int\d*|integer|Integral", r"float\d*|floating|Real|Fraction"
 
 
 @public
@@ -52,7 +59,8 @@ def verify(
     a failure among those is shrunk to a smallest input.
 
     A result passes if it is correctly rounded in ``dtype``, or within any of ``ulps``, ``rel`` and
-    ``abs``; with none of them, within a relative 1e-9 for float64. A quantile must be exact.
+    ``abs``; with none of them, within a relative 1e-9 for float64, unless floats cannot do
+    better, which the report then says. A quantile must be exact.
     ``log`` is for a solver that returns the natural log of the reference's value.
 
     ``timeout``, in seconds for each case, runs the solver in a process of its own. ``executor``
@@ -84,7 +92,7 @@ def verified(
     _check_functions(solver, reference)
     _check_options(cases, timeout, executor, vectorized)
     interface = interface_for(reference)
-    judge = Judge(by_position(reference, interface), tolerance, kind_of(interface))
+    judge = judge_of(reference, tolerance)
     sweep = Sweep(
         by_position(solver, interface),
         judge,
@@ -93,30 +101,21 @@ def verified(
         limits.current(),
     )
     checks: list[Check] = []
+    remarks: list[str] = []
     interrupt = None
     try:
-        given = (
-            [x for x in default_cases(reference, solver) if _is_fair(judge, x)]
-            if cases is None
-            else cases
-        )
-        needs_company = _run(
-            sweep,
-            read_cases(given, solver, reference),
-            length_hint(given),
-            executor,
-            checks,
-            cases is None,
-        )
+        given = _default_cases(solver, reference, judge, remarks) if cases is None else cases
+        read = read_cases(given, solver, reference)
+        _run(sweep, read, length_hint(given), executor, checks, remarks, cases is None)
     except KeyboardInterrupt as error:
-        interrupt, needs_company = error, False
+        interrupt = error
 
     names = tuple(parameter.name for parameter in interface.parameters) if interface else ()
     count = max((len(check.inputs) for check in checks), default=len(names))
     notes = defaults_note(interface, names[:count]) if interface else []
     case: Case | str | None = smallest_failure(checks)
-    if needs_company:
-        case, notes = "" if cases is None else "cases", [*notes, _IN_COMPANY]
+    if _IN_COMPANY in remarks:
+        case = "" if cases is None else "cases"
     options = options_of(tolerance, sweep.timeout, sweep.vectorized)
     report = Report(
         tuple(checks),
@@ -126,7 +125,7 @@ def verified(
         names,
         tolerance.options(),
         judge.kind,
-        tuple(notes),
+        (*notes, *remarks),
         order_warning(sweep.solver, reference, interface, count) if checks else "",
         "" if case is None else _line_of_code(solver, reference, named, case, options),
     )
@@ -136,15 +135,26 @@ def verified(
     return report
 
 
+def _default_cases(solver: Any, reference: Any, judge: Judge, remarks: list[str]) -> list[Case]:
+    cases = [case for case in default_cases(reference, solver) if _is_fair(judge, case)]
+    wholes = annotated_as(_WHOLE_TYPES, solver) - annotated_as(_REAL_TYPES, solver)
+    kept = [case for case in cases if not (0 in wholes and is_fractional(judge, case))]
+    if len(kept) < len(cases):
+        remarks.append(WHOLE_K_ALONE)
+    return kept
+
+
 def _run(
     sweep: Sweep,
     cases: Iterable[Case],
     count: int,
     executor: Executor | None,
     checks: list[Check],
-    shrinks: bool,
-) -> bool:
-    """Add to the checks. Tell whether the smallest failure needs other cases beside it to fail."""
+    remarks: list[str],
+    are_default: bool,
+) -> None:
+    """Add to the checks, and to the remarks on them."""
+    judge = sweep.judge
     with sweep.checking() as check:
         with Progress("verifying", "cases", count or None) as progress:
 
@@ -165,14 +175,16 @@ def _run(
             on_executor(sweep, [case], executor, found.extend)
             return found[0]
 
-        if shrinks:
+        if are_default:
+            remarks += leave_out_fractions(judge, checks, lambda x: "raised" in x or "timeout" in x)
             shrink(
                 checks,
                 alone,
-                lambda x: _is_fair(sweep.judge, x) and is_valid(sweep.judge.reference, x),
+                lambda x: _is_fair(judge, x) and is_valid(judge.reference, x + judge.frozen),
             )
         smallest = smallest_failure(checks) if sweep.vectorized else None
-        return smallest is not None and alone(smallest).status == "ok"
+        if smallest is not None and alone(smallest).status == "ok":
+            remarks.append(_IN_COMPANY)
 
 
 def _is_fair(judge: Judge, case: Case) -> bool:
