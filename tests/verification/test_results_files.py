@@ -126,6 +126,7 @@ def test_a_program_that_takes_whole_k_alone_writes_na_at_the_others(verify_file)
         (ROWS[0] + "\n1,1,2,0,5\n", "line 2 has 5 cells"),
         (CLEAN + "21,17,10,\n", "line 5: result is empty"),
         (CLEAN + "total,,,2\n", "line 5: limit is 'total'"),
+        ("case,n,result\na,6,0\nTotal,6,0\n", "line 3 looks like a total"),
         (CLEAN + "21.5,17,10,1\n", "line 5: limit must be a whole number"),
         (CLEAN + '1,1,1,"1\n2,1,1,1\n', "line 5 is broken"),
         ("n;k;result\n1.000;1;1\n", "line 2: limit is '1.000', which may be 1000 or 1"),

@@ -411,13 +411,18 @@ class FloatRanges(Ranges):
 
 
 def float_widths(tally: Tally) -> Iterator[int]:
-    """Yield the size in bytes of each kind of float that holds all the samples."""
-    own = tally.values.itemsize if tally.is_array and tally.values.dtype.kind == "f" else 8
+    """Yield the size in bytes of each kind of float that holds all the samples, from 0 to 1."""
+    values = tally.values
+    own = values.itemsize if tally.is_array and values.dtype.kind == "f" else 8
     yield own
-    for width, (code, *_) in _FLOATS.items():
-        samples = map(native_real, tally.values)
-        if width < own and all(struct.unpack(code, struct.pack(code, x)) == (x,) for x in samples):
-            yield width
+
+    def holds(width: int) -> bool:
+        if tally.is_array:
+            return bool((values.astype(f"f{width}") == values).all())
+        code = _FLOATS[width][0]
+        return all(struct.unpack(code, struct.pack(code, x))[0] == x for x in map(float, values))
+
+    yield from (width for width in _FLOATS if width < own and holds(width))
 
 
 def _span(low: float, high: float) -> str:
