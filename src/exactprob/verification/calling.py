@@ -67,7 +67,9 @@ def result_of(returned: Any) -> Result:
 def _entries(returned: Any) -> dict[Any, Result] | None:
     if isinstance(returned, Mapping) or hasattr(returned, "to_dict"):  # Or a pandas Series.
         entries: dict[Any, Result] = {}
-        for key, item in ((native(key), item) for key, item in returned.items()):
+        for given, item in returned.items():
+            # A narrow float keeps its type, which tells how far it may have been rounded.
+            key = given if type(given).__name__ in ("float16", "float32") else native(given)
             entries[key] = _REPEATED if key in entries else result_of(item)
         return entries
     items = returned.tolist() if hasattr(returned, "tolist") else returned

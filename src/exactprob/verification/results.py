@@ -69,14 +69,14 @@ def verify_results(
         for place, cell in enumerate(table.header.cells)
         if place not in columns.values() and cell.lower() not in ("", "exact", "double")
     }
+    last = table.rows[-1]
+    if any(last.cells[place].lower() in ("total", "sum") for place in ignored):
+        raise ParameterError(f"{last.place} looks like a total; delete it, or rename the case")
     if missing and ignored:
         warn(
             f"the columns {brief(list(ignored.values()))} are ignored; rename one if it is "
             f"{' or '.join(missing)}"
         )
-    last = table.rows[-1]
-    if any(last.cells[place].lower() in ("total", "sum") for place in ignored):
-        raise ParameterError(f"{last.place} looks like a total; delete it, or rename the case")
     used = {name: table.header.cells[place] for name, place in columns.items() if name != "format"}
     aliases = {name: cell for name, cell in used.items() if headings.distance(cell) > 1}
     numeric = [cell for x, cell in ignored.items() if looks_like_a_value(table.rows[0].cells[x])]
