@@ -23,6 +23,10 @@ class ParameterError(ExactProbError, ValueError):
     """
 
 
+class OperandError(ParameterError, TypeError):
+    """An operator does not apply. Python's own code, such as ``sorted``, expects a TypeError."""
+
+
 class TooLargeError(ExactProbError):
     """A job would pass a limit on time, memory or states. See :func:`set_limits`.
 

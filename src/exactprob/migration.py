@@ -71,7 +71,7 @@ def upgraded(result: object, state: dict[str, Any]) -> Any:
     if "_course" in state:
         return vars(state["_course"].chain())
     if "_step" in state:
-        return vars(exactprob.Chain(state["_start"], state["_step"]))
+        return vars(exactprob.Chain(_one_state(state["_start"]), state["_step"]))
     if "_sections" in state:
         sections = {
             heading: [vars(x)["text"] if isinstance(x, _Attributes) else x for x in results]
@@ -94,13 +94,20 @@ class _Attributes:
 # Chains and games.
 
 
+def _one_state(start: Any) -> Any:
+    """Return a start that means what it did when a Distribution was taken as one state."""
+    return (
+        exactprob.Distribution({start: 1}) if isinstance(start, exactprob.Distribution) else start
+    )
+
+
 class _Play:
     """A game, and also the step function of its chain."""
 
     def __init__(self, old: Any) -> None:
         self.step = self
         self.game = exactprob.Game(
-            old.start, old.choices, old.payoff, reward=old.reward, minimize=old.minimize
+            _one_state(old.start), old.choices, old.payoff, reward=old.reward, minimize=old.minimize
         )
 
 
@@ -123,13 +130,13 @@ class _Rules(NamedTuple):
         if isinstance(step, _Attributes):
             rows = (vars(step)["_rows"][x] or {x: 1} for x in self.order)
             matrix = [[row.get(x, 0) for x in self.order] for row in rows]
-            return exactprob.Chain.from_matrix(matrix, state, states=self.order)
+            return exactprob.Chain.from_matrix(matrix, _one_state(state), states=self.order)
         if isinstance(step, _Conditioned):  # Not by given(), which would solve it now.
             base = step.rules.chain(state)
-            given = _module("markov.questions").Conditioned(base._rules, step.predicate)
-            rules = type(base._rules)(given, False, self.order, self.basis)
+            given = _module("markov.conditioning").Conditioned(base._rules, step.predicate)
+            rules = type(base._rules)(given, order=self.order, basis=self.basis)
             return base._of(rules, base._start, (base.given, (step.predicate,)))
-        return exactprob.Chain(state, step)
+        return exactprob.Chain(_one_state(state), step)
 
 
 class _Course(NamedTuple):
@@ -143,7 +150,7 @@ class _Course(NamedTuple):
         if chain._start == self.start:
             return chain
         return chain.starting_at(
-            exactprob.Distribution._of(self.start.items()) if others else first
+            exactprob.Distribution._of(self.start.items()) if others else _one_state(first)
         )
 
 

@@ -1,6 +1,8 @@
 """Numbers on their way in and out."""
 
 import pickle
+import random
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -35,8 +37,37 @@ def test_numpy_sizes_do_not_overflow():
 
 
 def test_a_long_float_is_refused_with_both_spellings():
-    with pytest.raises(ParameterError, match=r'"1/3".*Fraction\(0\.3333'):
-        Fermat(9, 5, p=1 / 3)
+    with pytest.raises(ParameterError, match=r'"0.7071067811865476".*Fraction\(0\.7071'):
+        Fermat(9, 5, p=0.5**0.5)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (1 / 6, "1/6"),
+        (1 - 0.7, "3/10"),
+        (0.1 + 0.2, "3/10"),
+        (1 - 0.999, "1/1000"),
+        (1 - 18 / 37 - 1 / 37, "18/37"),
+        (0.333333333333333, "1/3"),
+        (0.333333, "333333/1000000"),
+        (123457 / 999983, "123457/999983"),
+        (numpy.float32(1 / 3), "1/3"),
+    ],
+)
+def test_a_float_within_rounding_of_a_fraction_is_that_fraction(typed, meant):
+    assert Fermat(9, 5, p=typed).p == sympy.Rational(meant)
+
+
+def test_other_floats_are_still_refused():
+    generator, taken = random.Random(1), 0
+    for _ in range(2000):
+        with suppress(ParameterError):
+            taken += bool(Fermat(9, 5, p=generator.random()).p)
+    assert taken <= 3
+    for nearly_certain in (1 - 2**-53, 0.1 + 0.2 - 0.3):
+        with pytest.raises(ParameterError, match="rounded"):
+            Fermat(9, 5, p=nearly_certain)
 
 
 @pytest.mark.parametrize("name", ["E", "I", "N", "S", "beta", "lambda"])

@@ -220,7 +220,7 @@ def test_no_flint_type_gets_out():
         (lambda: Distribution.uniform([1, math.inf]) + 1, "finite"),
         (lambda: D6 + "six", "needs a number"),
         (lambda: numpy.arange(2) * D6, "needs a number"),
-        (lambda: D6 * (1 / 3), "rounded"),
+        (lambda: D6 * 0.5**0.5, "rounded"),
         (lambda: D6.sum_of(-1), "count must be a whole number"),
         (lambda: D6.sum_of(D6 - 2), "count must be a whole number"),
         (lambda: D6.sum_of(3, highest=4), "swapped"),

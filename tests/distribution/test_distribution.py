@@ -89,7 +89,7 @@ def test_is_an_immutable_value():
         (lambda: DIE.given(lambda face: face > 6), "no possible outcome"),
         (lambda: DIE.probability(3), "must be a function"),
         (lambda: DIE.pmf(z), "need numbers"),
-        (lambda: DIE.map(lambda face: face / 3).pmf("1/3"), "rounded"),
+        (lambda: DIE.map(lambda face: face**0.5).pmf("sqrt(2)"), "rounded"),
         (lambda: Distribution.uniform(map(frozenset, "ab")).quantile(0.5), "can be sorted"),
         (lambda: DIE.quantile(2), "q must be a chance"),
         (lambda: LonelyCards(3, 1).first_match().cdf(2), "cannot be compared"),

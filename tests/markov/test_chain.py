@@ -8,7 +8,6 @@ from sympy import Rational, oo
 
 from exactprob import Chain, Distribution, Fermat, New21, ParameterError, TooLargeError, set_limits
 
-pytestmark = pytest.mark.filterwarnings("ignore:the state .* stays put")
 p, q, z = sympy.symbols("p q z")
 HALF = Rational(1, 2)
 
@@ -37,7 +36,9 @@ def ruin(start, goal, chance):
 def random_chains(draw):
     size = draw(st.integers(1, 7))
     targets = st.lists(st.integers(0, size + 1), min_size=1, max_size=4)
-    return {state: Distribution.uniform(draw(targets)) for state in range(size)}
+    rows = {state: draw(targets) for state in range(size)}
+    # One that only stays put would be an end.
+    return {i: Distribution.uniform([size] if set(x) == {i} else x) for i, x in rows.items()}
 
 
 @given(random_chains())
@@ -157,7 +158,8 @@ def test_a_game_that_may_never_end():
     chain = table({0: {"won": p, "stuck": 1 - p}, "stuck": {"again": 1}, "again": {"stuck": 1}})
     assert chain.probability(lambda state: True) == p
     assert chain.expected_total(lambda state: 5 * (state == 0)) == 5
-    assert (chain.expected_steps(), chain.expected_total(lambda state: -1)) == (oo, -oo)
+    assert chain.expected_steps().args == ((1, sympy.Eq(p, 1)), (oo, True))
+    assert chain.expected_total(lambda state: -1).args == ((-1, sympy.Eq(p, 1)), (-oo, True))
     with pytest.raises(ParameterError, match="cannot from the state 'stuck'"):
         chain.outcome()
     with pytest.raises(ParameterError, match="no value"):
@@ -198,7 +200,7 @@ def test_a_long_solve_shows_progress(monkeypatch, capsys):
         ({1: p, 2: q}, r"add up to p \+ q"),
         ({1: -1, 2: 2}, "chance of 1 must be"),
         ({1: True}, "chance of 1 must be"),
-        ({1: 1 / 3, 2: 2 / 3}, '"1/3"'),
+        ({1: 0.5**0.5, 2: 1 - 0.5**0.5}, "may be a rounded value"),
         ({1: "1/sqrt(2)", 2: "1 - 1/sqrt(2)"}, "not a rational function"),
         ({}, "return None at an end"),
         (5, "cannot be 5"),

@@ -101,7 +101,7 @@ def test_computed_doubles_are_taken_exactly_when_asked():
         (numpy.array(WEATHER).T, {}, "columns add up to 1"),
         (numpy.array(WEATHER).T / 3 * 3, {"normalize": True}, "columns add up to 1"),
         ([[1 - p, q], [p, 1 - q]], {}, "columns add up to 1"),
-        ([[1 / 3, 2 / 3], [0, 1]], {}, "normalize=True"),
+        ([[0.5**0.5, 1 - 0.5**0.5], [0, 1]], {}, "normalize=True"),
         ([[0.333, 0.666], [0, 1]], {}, "only roughly.*normalize=True"),
         ([[0.5, 0.49], [0, 1]], {"normalize": True}, "state 0 adds up to 99/100|0.98999"),
         ([[0, 1], [0, 0]], {}, "state 1 adds up to 0.*stays put"),
@@ -352,16 +352,6 @@ def test_threads_share_a_fresh_chain():
         sys.setswitchinterval(interval)
 
 
-def test_an_end_written_as_staying_put_keeps_its_values_and_warns():
-    chain = Chain(2, lambda n: {n + 1: HALF, n - 1: HALF} if 0 < n < 4 else {n: 1})
-    for job, value in [(lambda: chain.probability(bool), 0), (chain.expected_steps, oo)]:
-        with pytest.warns(UserWarning, match="state [04] stays put.*None") as caught:
-            assert job() == value
-        assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="one state.*starting_at"):
-        Chain(Distribution.uniform([1, 2]), {}.get)
-
-
 def test_states_of_growing_numbers_are_weighed():
     doubling = Chain(
         (1, 0), lambda s: {(s[0] << 400, s[1] + 1): HALF, (0, 0): HALF} if s[0] else None
@@ -424,8 +414,8 @@ def test_huge_powers_are_answered_or_refused_at_once():
 
 def test_a_matrix_with_no_end_points_to_other_questions():
     rows = [[0.9, 0.1], [0.3, 0.7]]
-    with pytest.warns(UserWarning, match="ever"):
-        assert Chain.from_matrix(rows, 0).probability(bool) == 0
+    with pytest.raises(ParameterError, match=r"state 1.*never ends.*ever\(\).*long_run"):
+        Chain.from_matrix(rows, 0).probability(bool)
     with pytest.raises(ParameterError, match="Distribution"):
         Chain.from_matrix(rows, [0.5, 0.5])
 

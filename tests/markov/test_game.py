@@ -40,6 +40,9 @@ def random_game(seed):
     }
     rewards = {(s, a): generator.choice(amounts) for s in actions for a in actions[s]}
     payoffs = {end: sympy.S(generator.randint(-2, 3)) for end in (size, size + 1)}
+    for state in range(size):
+        if all(set(to) == {state} and not rewards[state, a] for a, to in actions[state].items()):
+            actions[state]["a"] = Distribution({size: 1})  # Or it would be an end.
     share = generator.choice([0, 0.5, 0.5, 1])
     return actions, payoffs, rewards, [s for s in actions if generator.random() < share]
 
@@ -277,11 +280,6 @@ def test_a_cycle_inherits_the_error_of_what_follows_it():
     game = table(actions, {2: 2**80 + Fraction(1, 3)}, {(1, "a"): -(2**80)})
     with flint.ctx.workprec(60):
         assert game._real().ball().contains(flint.arb(1) / 3)
-
-
-def test_a_distribution_as_the_start_is_warned_of():
-    with pytest.warns(UserWarning, match="one state"):
-        Game(Distribution.uniform([1, 2]), {}.get, bool)
 
 
 @pytest.mark.parametrize("last", [{-1: HALF, -2: HALF / 2}, {-1: 3 * HALF, -2: -HALF}, {-1: 2}])

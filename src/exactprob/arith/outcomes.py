@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -11,23 +11,57 @@ from typing import Any
 
 import sympy
 
+from exactprob.arith.floats import MeantFloat, MeantFraction, cleaned, meant
 from exactprob.arith.native import native
 from exactprob.arith.parse import read_number
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, NUMBER, require
 
 _MOST_LAZY_ITEMS = 2_000_000
+_RESIDUE, _RESIDUE_UNIT = 1e-13, 2.0**-60  # What a subtraction leaves is tiny, and has few bits.
 PLAIN_TYPES = frozenset({int, str, bool, type(None)})
 
 
 def plain(outcome: Any) -> Any:
-    """Return NumPy's and SymPy's numbers as Python's, so that equal outcomes hash alike."""
-    if type(outcome) in PLAIN_TYPES:
-        return outcome
-    if type(outcome) is tuple:
-        return tuple(map(plain, outcome))
+    """Return other libraries' numbers as Python's, so that equal outcomes hash alike.
+
+    A float that is within rounding of a simple fraction becomes the float nearest to that.
+    """
+    return outcome if type(outcome) in PLAIN_TYPES else _converted(outcome, _cleaned)
+
+
+def handed(outcome: Any) -> Any:
+    """Return an outcome for the user's own function, in which 3/10 <= 0.3 and 0.1 + 0.2 == 0.3."""
+    return outcome if type(outcome) in PLAIN_TYPES else _converted(outcome, _as_meant)
+
+
+def _cleaned(number: float | Fraction) -> float | Fraction:
+    if isinstance(number, float):
+        return cleaned(float(number))
+    return Fraction(number) if type(number) is MeantFraction else number
+
+
+def _as_meant(number: float | Fraction) -> float | Fraction:
+    return MeantFloat(number) if isinstance(number, float) else MeantFraction(number)
+
+
+def _converted(outcome: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(outcome, tuple):
+        if PLAIN_TYPES.issuperset(map(type, outcome)):
+            return outcome
+        if make := tuple if type(outcome) is tuple else getattr(outcome, "_make", None):
+            return make([x if type(x) in PLAIN_TYPES else _converted(x, convert) for x in outcome])
+    if type(outcome).__name__ in ("float16", "float32"):
+        with suppress(ParameterError):
+            outcome = float(read_number(outcome, "an outcome"))
     if not getattr(outcome, "ndim", 0):
         outcome = native(outcome)
+    if type(outcome) in (float, Fraction, MeantFloat, MeantFraction):
+        if isinstance(outcome, float) and math.isnan(outcome):
+            raise ParameterError(
+                "NaN cannot be an outcome, state or label, since it equals nothing"
+            )
+        return convert(outcome)
     try:
         hash(outcome)
     except TypeError:
@@ -35,9 +69,17 @@ def plain(outcome: Any) -> Any:
             f"{brief(outcome)} cannot be an outcome, state or label, since it is not hashable; "
             "use a tuple or a frozenset"
         ) from None
-    if isinstance(outcome, float) and math.isnan(outcome):
-        raise ParameterError("NaN cannot be an outcome, state or label, since it equals nothing")
     return outcome
+
+
+def all_plain(outcomes: Iterable[Any]) -> list[Any]:
+    """Return each as ``plain`` does. Among simple fractions, 0.1 + 0.2 - 0.3 is taken for 0."""
+    every = list(map(plain, outcomes))
+    floats = {x for x in every if type(x) is float and x}
+    odd = {x for x in floats if meant(x) is None}
+    if odd and odd < floats and all(abs(x) < _RESIDUE and not x % _RESIDUE_UNIT for x in odd):
+        return [0.0 if type(x) is float and x in odd else x for x in every]
+    return every
 
 
 def listed(items: Iterable[Any], name: str) -> list[Any]:

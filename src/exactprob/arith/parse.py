@@ -16,14 +16,14 @@ from flint import fmpq
 from mpmath import libmp
 
 from exactprob.arith.evaluate import CannotEvaluateError, enclose
+from exactprob.arith.floats import TYPED_DIGITS, significant_digits, simple_fraction
 from exactprob.arith.numerals import DECIMAL, read_decimal, read_plain_number
 from exactprob.arith.real import precision, ratio_of
 from exactprob.errors import ParameterError, TooLargeError, brief
 
 Number: TypeAlias = int | float | Fraction | Decimal | str | sympy.Expr
 Size: TypeAlias = int | sympy.Expr
-_TYPED_DIGITS = 12
-_TYPED_DIGITS_BY_WIDTH = {2: 3, 4: 6}  # NumPy's float16 and float32 hold fewer.
+_BITS_BY_WIDTH = {2: 11, 4: 24}  # NumPy's float16 and float32.
 
 _TOKEN = re.compile(rf"\s*({DECIMAL}|[^\W\d]\w*|\*\*|\S)")
 _FUNCTIONS = ("sqrt", "exp", "log", "sin", "cos", "tan")
@@ -63,7 +63,8 @@ def _read_decimal_text(text: str, name: str) -> sympy.Rational:
 
 
 def _read_float(value: Any, name: str) -> sympy.Rational:
-    most = _TYPED_DIGITS_BY_WIDTH.get(getattr(value, "itemsize", 8), _TYPED_DIGITS)
+    bits = _BITS_BY_WIDTH.get(getattr(value, "itemsize", 8), 53)
+    most = TYPED_DIGITS[bits]
     if hasattr(value, "_mpf_"):
         # str would round by a precision, and could make a long value look short.
         bits = max(53, getattr(value, "_prec", 53), int(value._mpf_[3]))
@@ -74,14 +75,19 @@ def _read_float(value: Any, name: str) -> sympy.Rational:
     else:
         text = repr(float(value)) if isinstance(value, float) else str(value)
     number = _read_decimal_text(text, name)
-    if len(text.lower().partition("e")[0].replace(".", "").strip("-0")) <= most:
+    if significant_digits(text) <= most:
         return number
-    near = Fraction(number.p, number.q).limit_denominator(10_000)
+    written = Fraction(number.p, number.q)
+    fraction = simple_fraction(written, bits)
+    # Just under 1, the little that is missing may be the very chance that matters.
+    if fraction is not None and not written < fraction == 1:
+        return _rational(fraction)
+    near = written.limit_denominator(10_000)
     guess = str(near) if math.isclose(near, float(value), rel_tol=10.0**-most) else text
     raise ParameterError(
-        f"{name} is the float {text}, which has more than {most} significant digits and may be "
-        f'a rounded value; write "{guess}" if you mean that, or Fraction({float(value)!r}) for the '
-        "float's exact binary value"
+        f"{name} is the float {text}, which is neither a short decimal nor plainly a fraction, and "
+        f'may be a rounded value; write "{guess}" if you mean that, or Fraction({float(value)!r}) '
+        "for the float's exact binary value"
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
+from exactprob.arith.floats import meant
 from exactprob.arith.outcomes import as_number, is_number, plain
 from exactprob.arith.parse import read_number, sign_of
 from exactprob.errors import ParameterError, brief
@@ -27,9 +28,9 @@ def is_exact_key(value: object) -> bool:
 
 def compared(x: Any, outcomes: Collection[Any], relation: Relation) -> Callable[[Any], bool]:
     """Return the test of ``relation(outcome, x)``, where that is == or <=."""
-    if _is_infinite(x):
+    if _is_infinite(x := plain(x)):
         return lambda outcome: bool(relation(outcome if _is_infinite(outcome) else 0, float(x)))
-    bound, native = _as_bound(x, outcomes), _with_typed_floats(plain(x))
+    bound, native = _as_bound(x, outcomes), _with_typed_floats(x)
 
     def test(outcome: Any) -> bool:
         if bound is None or not is_number(outcome) or type(outcome) is type(x) is int:
@@ -62,7 +63,8 @@ def _side(outcome: Any, bound: sympy.Expr) -> int:
     sign = sign_of(gap, "x")
     if sign is None:
         raise ParameterError(f"{brief(outcome)} and {brief(bound)} need numbers to be compared")
-    if sign and isinstance(outcome, float) and abs(gap) < 4 * math.ulp(outcome):
+    is_rounded = isinstance(outcome, float) and meant(outcome) is None
+    if sign and is_rounded and abs(gap) < 4 * math.ulp(outcome):
         raise ParameterError(
             f"the outcome {outcome!r} may be {brief(bound)} rounded; make outcomes with Fraction"
         )
@@ -70,11 +72,12 @@ def _side(outcome: Any, bound: sympy.Expr) -> int:
 
 
 def _with_typed_floats(value: Any) -> Any:
-    """Return each float as its shortest decimal, which keeps their order however long it is."""
+    """Return each float as the fraction meant, or else as its shortest decimal."""
     if type(value) is tuple:
         return tuple(map(_with_typed_floats, value))
-    is_finite_float = isinstance(value, float) and math.isfinite(value)
-    return Fraction(repr(float(value))) if is_finite_float else value
+    if not (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return meant(float(value)) or Fraction(repr(float(value)))
 
 
 def _natively(relation: Relation, outcome: Any, x: Any) -> bool:

@@ -5,11 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from itertools import compress
+from typing import Any, NoReturn, TypeAlias
 
 import sympy
 
-from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.outcomes import PLAIN_TYPES, all_plain, handed, plain, require_function
 from exactprob.arith.parse import Number, read_chance, read_count, read_number, sign_of
 from exactprob.display.document import Shown
 from exactprob.display.tables import Table
@@ -17,9 +18,9 @@ from exactprob.display.text import source
 from exactprob.distribution import arithmetic, display, moments, reading
 from exactprob.distribution.comparing import compared, is_exact_key, is_rising, is_searchable
 from exactprob.distribution.weights import Chances, Weights, ordered, stated
-from exactprob.errors import MissingExtraError, ParameterError, brief
+from exactprob.errors import MissingExtraError, OperandError, ParameterError, brief
 from exactprob.pickles import public
-from exactprob.symbolic.fields import total
+from exactprob.symbolic.fields import are_equal, total
 from exactprob.symbolic.substitution import read_substitution
 
 Pairs: TypeAlias = Mapping[Any, Number] | Iterable[tuple[Any, Number]]
@@ -113,8 +114,13 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
     def __len__(self) -> int:
         return len(self._chances.outcomes)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Distribution) or self._chances.is_rational:
+            return super().__eq__(other)
+        return self.keys() == other.keys() and all(are_equal(self[x], other[x]) for x in self)
+
     def __hash__(self) -> int:
-        return hash(frozenset(self.items()))
+        return hash(frozenset((x, chance.is_Rational and chance) for x, chance in self.items()))
 
     def pmf(self, x: Any) -> sympy.Expr:
         """Return the chance of the outcome ``x``, which is 0 if it cannot occur.
@@ -125,9 +131,10 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         >>> Distribution.uniform([0.5, 0.5, 2]).pmf("1/2")
         2/3
         """
+        self._require_outcome(x, "pmf")
         if is_exact_key(x) and (x in self or not isinstance(x, str)) and self._has_exact_keys:
             return self.get(x, sympy.S.Zero)
-        return self.probability(compared(x, self, operator.eq))
+        return self._among(compared(x, self, operator.eq))
 
     def cdf(self, x: Any) -> sympy.Expr:
         """Return the chance of an outcome that is ``x`` or less.
@@ -138,9 +145,10 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         >>> Distribution.uniform(range(1, 7)).cdf(2)
         1/3
         """
+        self._require_outcome(x, "cdf")
         if self._is_searchable:
             return self._chances.before(self._count_up_to(x))
-        return self.probability(compared(x, self, operator.le))
+        return self._among(compared(x, self, operator.le))
 
     def sf(self, x: Any) -> sympy.Expr:
         """Return the chance of an outcome that is more than ``x``, which is 1 - ``cdf(x)``.
@@ -149,10 +157,11 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         >>> Distribution.uniform(range(1, 7)).sf(2)
         2/3
         """
+        self._require_outcome(x, "sf")
         if self._is_searchable:
             return self._chances.onward(self._count_up_to(x))
         test = compared(x, self, operator.le)
-        return self.probability(lambda outcome: not test(outcome))
+        return self._among(lambda outcome: not test(outcome))
 
     def quantile(self, q: Number) -> Any:
         """Return the smallest possible outcome whose ``cdf`` is at least ``q``.
@@ -250,7 +259,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
             raise MissingExtraError("numpy", "plot") from error
         if self._chances.has_symbols():
             raise ParameterError("to_numpy needs numbers as chances; put them in with .subs(...)")
-        kinds = set(map(type, self))
+        kinds = self._kinds
         fits = kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, self)) < 2**63)
         outcomes = numpy.array(list(self)) if fits else numpy.fromiter(self, object, len(self))
         return outcomes, numpy.array(self._chances.doubles())
@@ -286,7 +295,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         Distribution({False: '5/6', True: '1/6'})
         """
         require_function(function, "function")
-        return self._holding(self._chances.renamed([plain(function(x)) for x in self]))
+        return self._holding(self._chances.renamed(all_plain(map(function, self._handed()))))
 
     def bind(self, function: Callable[[Any], Pairs]) -> "Distribution":
         """Return the distribution of a second stage, whose chances are ``function(outcome)``.
@@ -305,7 +314,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
             except ParameterError as error:
                 raise ParameterError(f"after the outcome {brief(outcome)}, {error}") from None
 
-        return self._holding(arithmetic.mixture(self._chances, map(following, self)))
+        return self._holding(arithmetic.mixture(self._chances, map(following, self._handed())))
 
     def sum_of(
         self, count: "int | Distribution", *, highest: int | None = None, lowest: int | None = None
@@ -353,6 +362,14 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
     def __rsub__(self, other: Number) -> "Distribution":
         return -self + other
 
+    def _has_no_order(self, other: object) -> NoReturn:
+        raise OperandError(
+            "a Distribution is not more or less than anything; for the chance of d > 3 write "
+            "d.sf(3) or d.probability(lambda v: v > 3), and for that of d > e write (d - e).sf(0)"
+        )
+
+    __lt__ = __le__ = __gt__ = __ge__ = _has_no_order
+
     def subs(self, *substitution: Any) -> "Distribution":
         """Put values in for symbols, all at once: ``subs(p, "3/5")`` or ``subs({p: 0.6})``.
 
@@ -392,6 +409,14 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         return {outcome: place for place, outcome in enumerate(self)}
 
     @cached_property
+    def _kinds(self) -> set[type]:
+        return set(map(type, self))
+
+    @cached_property
+    def _has_stages(self) -> bool:
+        return any(hasattr(kind, "pmf") for kind in self._kinds)
+
+    @cached_property
     def _has_exact_keys(self) -> bool:
         return all(map(is_exact_key, self))
 
@@ -401,7 +426,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
 
     @cached_property
     def _is_rational(self) -> bool:
-        return {int, Fraction}.issuperset(map(type, self))
+        return self._kinds <= {int, Fraction}
 
     def _count_up_to(self, x: Any) -> int:
         if type(x) in (int, Fraction) and self._is_rational:
@@ -411,7 +436,37 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
 
     def _where(self, predicate: Callable[[Any], object]) -> list[int]:
         require_function(predicate, "predicate")
-        return [place for place, outcome in enumerate(self) if predicate(outcome)]
+        verdicts = list(map(predicate, self._handed()))
+        if Distribution in set(map(type, verdicts)):
+            raise ParameterError(
+                "predicate gives a Distribution, not True or False; for a second stage use bind"
+            )
+        return list(compress(range(len(verdicts)), verdicts))
+
+    def _among(self, test: Callable[[Any], bool]) -> sympy.Expr:
+        return self._chances.among([place for place, outcome in enumerate(self) if test(outcome)])
+
+    def _handed(self) -> Iterable[Any]:
+        return self if PLAIN_TYPES.issuperset(self._kinds) else map(handed, self)
+
+    def _require_outcome(self, x: Any, job: str) -> None:
+        """Refuse a question to which 0 would be the answer by a misunderstanding alone."""
+        is_law = isinstance(x, Shown)
+        if (callable(x) or isinstance(x, range | set)) and type(x) not in self._kinds:
+            raise ParameterError(
+                f"{job} takes one outcome, not {brief(x)}; for the chance of an event, use "
+                "probability(lambda v: ...)"
+            )
+        if is_law and type(x) not in self._kinds:
+            raise ParameterError(
+                f"{job} takes one outcome, not {brief(x)}; to compare two rolls, ask their "
+                "difference, or use joint(...).probability(...)"
+            )
+        if not is_law and self._has_stages and x not in self:
+            raise ParameterError(
+                f"the outcomes are distributions themselves, so {brief(x)} is none of them; for a "
+                "second stage, use bind in place of map"
+            )
 
 
 def _read(given: Any) -> Chances:

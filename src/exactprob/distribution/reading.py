@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Any
 
 import sympy
 
 from exactprob.arith.outcomes import (
+    all_plain,
     exact,
     for_a_law,
     in_order,
@@ -25,10 +27,9 @@ from exactprob.symbolic.fields import Field, read_settled_chance, require_feasib
 
 
 def read_chances(source: Any) -> Chances:
-    chances = stated(
-        (plain(outcome), _read_chance(chance, outcome))
-        for outcome, chance in pairs_of(source, "a distribution")
-    )
+    pairs = list(pairs_of(source, "a distribution"))
+    outcomes = all_plain(outcome for outcome, _ in pairs)
+    chances = stated(zip(outcomes, starmap(_read_chance, pairs), strict=True))
     whole = chances.among(range(len(chances.outcomes)))
     if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
         raise ParameterError(
@@ -40,7 +41,7 @@ def read_chances(source: Any) -> Chances:
     return chances
 
 
-def _read_chance(chance: Any, outcome: Any) -> sympy.Expr:
+def _read_chance(outcome: Any, chance: Any) -> sympy.Expr:
     try:
         return read_settled_chance(chance, "a chance")
     except ParameterError:  # To name every outcome beforehand would take most of the time.
@@ -51,7 +52,7 @@ def read_weights(source: Any) -> Chances:
     outcomes = []
     weights: list[Any] = []
     for outcome, weight in pairs_of(source, "the weights"):
-        outcomes.append(plain(outcome))
+        outcomes.append(outcome)
         weights.append(_read_weight(weight, outcome))
     if not all(type(weight) is int for weight in weights):
         weights = list(map(sympy.S, weights))
@@ -61,7 +62,7 @@ def read_weights(source: Any) -> Chances:
     whole = sum(weights) if is_whole else total(weights)
     if whole == 0:
         raise ParameterError("the weights add up to 0; give at least one that is positive")
-    pairs = zip(outcomes, weights, strict=True)
+    pairs = zip(all_plain(outcomes), weights, strict=True)
     if is_whole:
         return ordered(gathered(pair for pair in pairs if pair[1]), whole)
     shares = Field((), [whole], positive=weights)
@@ -89,7 +90,7 @@ def read_entries(outcomes: Any) -> Chances:
     entries = listed(outcomes, "outcomes")
     if not entries:
         raise ParameterError("outcomes is empty; give at least one")
-    return ordered(gathered((plain(entry), 1) for entry in entries), len(entries))
+    return ordered(gathered((entry, 1) for entry in all_plain(entries)), len(entries))
 
 
 def read_deal(urn: Any, count: Any) -> Chances:

@@ -28,7 +28,8 @@ from exactprob.markov.game import Game
 from exactprob.pickles import public
 from exactprob.problem import Problem
 from exactprob.progress import Progress
-from exactprob.symbolic.fields import Field, is_rational_function
+from exactprob.symbolic.faces import generic, is_rational_in_cases
+from exactprob.symbolic.fields import Field
 from exactprob.symbolic.formula import Formula, Guarded
 
 _GCDS_IN_A_GUESS = 300  # On numbers as long as the last term, to fit and check a small recurrence.
@@ -204,7 +205,7 @@ class _Terms:
                 "sympy.Rational in place of floats, or return the problem itself"
             )
         if isinstance(given, sympy.Expr):
-            given = given.replace(Guarded, lambda inner: inner)
+            given = generic(given.replace(Guarded, lambda inner: inner))
         if isinstance(given, sympy.Expr) and (given.has(sympy.Piecewise) or given.atoms(Formula)):
             given = given.doit()
             if given.has(sympy.Piecewise) or given.atoms(Formula):
@@ -296,7 +297,7 @@ def _is_equal(value: sympy.Expr, term: sympy.Expr) -> bool:
     if value.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
         return False
     difference = value - term
-    if not is_rational_function(difference):
+    if not is_rational_in_cases(difference):
         # Only multiplying out makes square roots cancel, and binomial(a, 2) a polynomial.
         difference = sympy.expand(sympy.numer(sympy.together(difference)), func=True)
     return not Field((), [difference]).element(difference)

@@ -22,11 +22,13 @@ from exactprob.derivation import Step, step
 from exactprob.display.words import Words, counted, series, words
 from exactprob.errors import TooLargeError, brief
 from exactprob.limits import STEP, Cost, capped
+from exactprob.markov import questions
 from exactprob.markov.display import Unknown, first_moves, moves_of, name_of, with_chances
 from exactprob.markov.explore import expression_of
 from exactprob.markov.linear import distinct
-from exactprob.markov.model import Model
+from exactprob.markov.model import Model, key_of
 from exactprob.markov.paths import Algebra, Paths, Question
+from exactprob.markov.watch import Watch
 from exactprob.problem import Problem, Trial
 from exactprob.symbolic.names import Names
 
@@ -48,10 +50,12 @@ class ChainProblem(Problem):
     forms = ("solved",)
 
     def __init__(self, chain: "Chain", predicate: Callable[[Any], object]) -> None:
-        self._chain, self._predicate = chain, predicate
+        self._chain, self._predicate, self._watch = chain, predicate, Watch(predicate)
 
     def _key(self) -> tuple[Any, ...]:
-        return self._chain._rules.step, frozenset(self._chain._start.items()), self._predicate
+        rules, start = self._chain._rules, self._chain._start.items()
+        chances = frozenset((key_of(state), chance) for state, chance in start)
+        return rules.step, chances, self._predicate, rules.watch, self._watch
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ChainProblem) and self._key() == other._key()
@@ -60,18 +64,34 @@ class ChainProblem(Problem):
         return hash(self._key()[1])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._chain.problem, (self._predicate,)
+        return self._watch.run(lambda: (self._chain.problem, (self._predicate,)))
 
     def __repr__(self) -> str:
         return f"{self._chain!r}.problem({getattr(self._predicate, '__name__', 'predicate')})"
 
-    @cached_property
+    @property
     def _paths(self) -> Paths:
-        return self._chain._paths_to_an_end()
+        return self._chain._paths
+
+    @cached_property
+    def _wins(self) -> frozenset[Any]:
+        """The keys of the winning ends."""
+        paths = self._paths
+
+        def find() -> frozenset[Any]:
+            questions.require_an_end_is_meant(paths, self._predicate)
+            ends = map(paths.model.states.__getitem__, paths.absorbing)
+            return frozenset(map(key_of, filter(self._predicate, ends)))
+
+        return self._watch.run(find)
 
     @cached_property
     def _value(self) -> sympy.Expr:
-        return self._paths.answer(self._paths.ending_in(self._predicate, self._paths.algebra()))
+        return questions.probability(self._paths, self._win_test())
+
+    def _win_test(self) -> Callable[[Any], bool]:
+        wins = self._wins
+        return lambda end: key_of(end) in wins
 
     def _sizes(self) -> tuple[()]:
         return ()
@@ -95,15 +115,15 @@ class ChainProblem(Problem):
 
     def _ball(self) -> arb:
         paths = self._paths
-        return arb(paths.from_start(paths.ending_in(self._predicate, Algebra(paths.model, None))))
+        return arb(paths.from_start(paths.ending_in(self._win_test(), Algebra(paths.model, None))))
 
     def _is_win(self, outcome: Any) -> bool:
-        return bool(self._predicate(outcome))
+        return self._win_test()(outcome)
 
     def _trial(self, generator: random.Random) -> Trial:
         """Play until an end, or until a recurrent class, from which no end can be reached."""
         paths, model = self._paths, self._paths.model
-        wins = paths.ending_in(self._predicate, paths.algebra()).pays
+        wins = paths.ending_in(self._win_test(), paths.algebra()).pays
         targets = [() if i in paths.recurrent else row for i, row in enumerate(model.targets)]
         chances, starts = model.chances, tuple(paths.start)
         rows = distinct([chances[number] for number in paths.members])
@@ -132,8 +152,10 @@ class ChainProblem(Problem):
     def statement(self) -> str:
         start = self._chain._start
         found, is_all = first_moves(self._chain._rules, start, _MOST_STATES_STATED)
-        moving = [(state, moves) for state, moves in found.items() if moves]
-        sentences = [words("A game starts {start}. ", start=with_chances(start, "in the state"))]
+        moving = [(state, moves) for state, moves in found if moves]
+        sentences = [
+            words("A game starts {start}. ", start=with_chances(start.items(), "in the state"))
+        ]
         sentences += [
             words(
                 "From {state} it moves {moves}. ",
@@ -145,7 +167,7 @@ class ChainProblem(Problem):
         paths = self._paths_if_few()
         ends = in_order(paths.model.states[number] for number in paths.absorbing) if paths else []
         every, wins = (
-            series(map(name_of, x), "or", _MOST_ENDS) for x in (ends, filter(self._predicate, ends))
+            series(map(name_of, x), "or", _MOST_ENDS) for x in (ends, filter(self._is_win, ends))
         )
         if paths and paths.recurrent and not is_all:
             trap = name_of(paths.model.states[min(paths.recurrent)])
@@ -172,8 +194,8 @@ class ChainProblem(Problem):
     def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         """Yield the first-step analysis, as a textbook writes it."""
         paths, model, letter = self._paths, self._paths.model, names.symbol("h").name
-        question = paths.ending_in(self._predicate, paths.algebra())
-        order = [model.numbers[state] for state in paths.states()]
+        question = paths.ending_in(self._win_test(), paths.algebra())
+        order = paths.in_order()
         unknown, hopeful = _unknowns(paths, letter), _leading_to(model, question.pays)
         opening = words(
             "Let {h} be the chance to win from the state s. ", h=Unknown(f"{letter}[s]")
@@ -194,9 +216,7 @@ class ChainProblem(Problem):
         )
         reason += "the chance to win after it, and add" + _of(shown, open_)
         for number in shown:
-            terms = (
-                x * unknown(model.numbers[state]) for state, x in moves_of(model, number).items()
-            )
+            terms = (x * unknown(other) for other, x in moves_of(model, number).items())
             yield step(unknown(number), sympy.Add(*terms), reason)
         if len(shown) < len(open_):
             shown = [number for number in islice(paths.start, _FIRST_EQUATIONS) if number in shown]
@@ -211,7 +231,10 @@ class ChainProblem(Problem):
                     unknown(number), paths.expression(question.algebra, values[number]), reason
                 )
         start = (expression_of(chance) * unknown(i) for i, chance in paths.start.items())
-        yield step(answer, sympy.Add(*start), "The answer is the chance from the start.")
+        reason = "The answer is the chance from the start."
+        if self._paths.basis and self._value.is_Piecewise:
+            reason += " Where a chance vanishes, a win may be out of reach: that is solved apart."
+        yield step(answer, sympy.Add(*start), reason)
 
 
 def _tickets(chances: Sequence[fmpq]) -> list[int]:

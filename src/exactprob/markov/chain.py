@@ -1,13 +1,12 @@
 """Discrete-time Markov chains."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import sympy
 
-from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.outcomes import handed, plain, require_function
 from exactprob.arith.parse import Number, read_count, read_number
 from exactprob.display.document import Shown
 from exactprob.distribution.distribution import Distribution
@@ -15,12 +14,14 @@ from exactprob.errors import ParameterError, brief
 from exactprob.limits import ENTRY_BYTES, NUMBER, STEP, require
 from exactprob.markov import display, questions
 from exactprob.markov.absorption import ChainProblem
+from exactprob.markov.conditioning import Conditioned
 from exactprob.markov.matrices import read_matrix
 from exactprob.markov.paths import Paths
 from exactprob.markov.rules import Rules
+from exactprob.markov.watch import Watch
 from exactprob.pickles import public
 from exactprob.problem import Problem
-from exactprob.symbolic.fields import is_rational_function
+from exactprob.symbolic.faces import is_rational_in_cases
 
 Recipe: TypeAlias = tuple[Callable[..., "Chain"], tuple[Any, ...]]
 """A public call that makes a chain again, which is what its pickle holds."""
@@ -30,12 +31,14 @@ Recipe: TypeAlias = tuple[Callable[..., "Chain"], tuple[Any, ...]]
 class Chain(Shown):
     """A Markov chain: a game that moves from ``start`` by ``step(state)``, until that returns None.
 
-    A state is any hashable value. Otherwise ``step`` returns ``{next state: chance}``, pairs or a
-    Distribution, with chances that are rational numbers or rational functions of symbols. It is
-    called when a question needs it, and its results are kept. An answer in symbols holds for all
-    values at which no move's chance becomes 0.
+    A state is any hashable value, and ``start`` may be a Distribution over states. ``step`` returns
+    ``{next state: chance}``, pairs or a Distribution, with chances that are rational numbers or
+    rational functions of symbols. ``{state: 1}`` is an end too. Where a chance that vanishes
+    changes an answer, that is a Piecewise.
 
-    Chances that do not add up to 1 raise ParameterError, and too many states TooLargeError.
+    ``step`` is called when a question needs it, and raises ParameterError if a variable that it
+    reads has changed by then. So do chances that do not add up to 1, and too many states raise
+    TooLargeError.
 
     >>> def lead(score):
     ...     return None if abs(score) == 2 else {score + 1: "p", score - 1: "1 - p"}
@@ -48,14 +51,9 @@ class Chain(Shown):
 
     def __init__(self, start: Any, step: Callable[[Any], Any]) -> None:
         require_function(step, "step")
-        if isinstance(start, Distribution):
-            warnings.warn(
-                "start is a Distribution, which is taken as one state; to start at random, "
-                "use Chain(state, step).starting_at(distribution)",
-                stacklevel=2,
-            )
-        self._rules, self._start = Rules(step), {plain(start): sympy.S.One}
-        self._recipe: Recipe = type(self), (plain(start), step)
+        self._start = read_start(start)
+        self._rules = Rules(step, is_users=True, watch=Watch(step, *self._start))
+        self._recipe: Recipe = type(self), (start, step)
 
     @staticmethod
     def _of(rules: Rules, start: dict[Any, sympy.Expr], recipe: Recipe) -> "Chain":
@@ -91,10 +89,10 @@ class Chain(Shown):
         for label, row in zip(labels, rows, strict=True):
             moves = {other: x for other, x in zip(labels, row, strict=True) if x != 0}
             steps[label] = None if list(moves) == [label] else moves
-        rules = Rules(steps.__getitem__, warns=False, order=labels)
+        rules = Rules(steps.__getitem__, order=labels)
         rules.explore(labels)  # A bad row is told now, even where the start does not lead to it.
         recipe = partial(Chain.from_matrix, states=labels), (rows, start)
-        return Chain._of(rules, _read_start(start, rules), recipe)
+        return Chain._of(rules, read_start(start, labels), recipe)
 
     @property
     def states(self) -> tuple[Any, ...]:
@@ -103,7 +101,8 @@ class Chain(Shown):
         >>> Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 2 else None).states
         (0, 1, 2, 3)
         """
-        return self._paths.states()
+        paths = self._paths
+        return tuple(plain(paths.model.states[number]) for number in paths.in_order())
 
     def matrix(self) -> sympy.Matrix:
         """Return the transition matrix, in the order of :attr:`states`. An end stays put.
@@ -111,16 +110,14 @@ class Chain(Shown):
         >>> Chain("try", {"try": {"try": "1 - p", "done": "p"}}.get).matrix().tolist()
         [[1 - p, p], [0, 1]]
         """
-        model, states = self._paths.model, self.states
+        model, states = self._paths.model, self._paths.in_order()
         cells, moves = len(states) ** 2, sum(map(len, model.targets))
         require("the matrix", cells * STEP + moves * 10 * NUMBER, cells * ENTRY_BYTES)
-        place = {state: position for position, state in enumerate(states)}
+        place = {number: position for position, number in enumerate(states)}
         entries = {
             (row, place[other]): chance
-            for state, row in place.items()
-            for other, chance in (
-                display.moves_of(model, model.numbers[state]) or {state: 1}
-            ).items()
+            for number, row in place.items()
+            for other, chance in (display.moves_of(model, number) or {number: 1}).items()
         }
         return sympy.Matrix(sympy.SparseMatrix(len(states), len(states), entries))
 
@@ -135,7 +132,7 @@ class Chain(Shown):
         """
         origin = self._origin or self
         chain = Chain._of(
-            self._rules, _read_start(start, self._rules), (origin.starting_at, (start,))
+            self._rules, read_start(start, self._rules.order), (origin.starting_at, (start,))
         )
         chain._origin = origin
         return chain
@@ -150,12 +147,14 @@ class Chain(Shown):
         3/2
         """
         require_function(predicate, "predicate")
-        paths, step = self._paths_to_an_end(), questions.Conditioned(self._rules, predicate)
-        rules = Rules(step, warns=False, order=self._rules.order, basis=paths.basis)
+        paths, step = self._paths, Conditioned(self._rules, predicate)
+        rules = Rules(step, order=self._rules.order, basis=paths.basis)
         return Chain._of(rules, step.start(paths), (self.given, (predicate,)))
 
     def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
         """Return the chance that the game ends, in a state for which ``predicate`` is true.
+
+        If that is true where play is stuck, or in a matrix with no end, it raises ParameterError.
 
         >>> Chain(0, lambda n: {n + 1: "1/2", -1: "1/2"} if 0 <= n < 3 else None).probability(
         ...     lambda n: n == 3
@@ -163,8 +162,8 @@ class Chain(Shown):
         1/8
         """
         require_function(predicate, "predicate")
-        paths = self._paths_to_an_end()
-        return paths.answer(paths.ending_in(predicate, paths.algebra()))
+        questions.require_an_end_is_meant(self._paths, predicate)
+        return questions.probability(self._paths, predicate)
 
     def problem(self, predicate: Callable[[Any], object]) -> Problem:
         """Return :meth:`probability` as a :class:`Problem`, with digits, derivation and simulation.
@@ -207,7 +206,7 @@ class Chain(Shown):
                 f"the game may never end: it cannot from the state {paths.a_recurrent_state()}; "
                 "return None to end it there, or use probability() or long_run()"
             )
-        return questions.long_run(paths)
+        return questions.outcome(paths)
 
     def long_run(self) -> Distribution:
         """Return the expected share of time in each state, in the long run. An end stays put.
@@ -235,8 +234,7 @@ class Chain(Shown):
         >>> Chain("try", {"try": {"try": "1 - p", "done": "p"}}.get).expected_steps()
         1/p
         """
-        paths = self._paths_to_an_end()
-        return questions.expected_total(paths, questions.each_step(paths))
+        return questions.in_total(self._paths, None, questions.expected_total)
 
     def steps_variance(self) -> sympy.Expr:
         """Return the variance of the number of steps; infinite if the game may never end.
@@ -244,7 +242,7 @@ class Chain(Shown):
         >>> Chain("try", {"try": {"try": "5/6", "done": "1/6"}}.get).steps_variance()
         30
         """
-        return questions.steps_variance(self._paths_to_an_end())
+        return questions.in_total(self._paths, None, questions.steps_variance)
 
     def steps_pgf(self, z: Number) -> sympy.Expr:
         """Return the sum of z**n times the chance that the game ends after exactly n steps.
@@ -254,8 +252,7 @@ class Chain(Shown):
         >>> Chain("try", {"try": {"try": "1/2", "done": "1/2"}}.get).steps_pgf("z")
         z/(2 - z)
         """
-        base, paths = read_number(z, "z"), self._paths_to_an_end()
-        return questions.total_pgf(paths, questions.each_step(paths), base)
+        return self.total_pgf(lambda state: 1, z)
 
     def expected_total(self, reward: Callable[[Any], Number]) -> sympy.Expr:
         """Return the expected sum of ``reward(state)``, earned on each step from that state.
@@ -266,8 +263,7 @@ class Chain(Shown):
         14
         """
         require_function(reward, "reward")
-        paths = self._paths_to_an_end()
-        return questions.expected_total(paths, questions.rewards_of(paths, reward))
+        return questions.in_total(self._paths, reward, questions.expected_total)
 
     def total_pgf(self, reward: Callable[[Any], Number], z: Number) -> sympy.Expr:
         """Return the sum of z**t times the chance that the rewards add up to t.
@@ -280,18 +276,20 @@ class Chain(Shown):
         1/(2 - z**3)
         """
         require_function(reward, "reward")
-        base, paths = read_number(z, "z"), self._paths_to_an_end()
-        return questions.total_pgf(paths, questions.rewards_of(paths, reward), base)
+        answer = partial(questions.total_pgf, z=read_number(z, "z"))
+        return questions.in_total(self._paths, reward, answer)
 
     def __repr__(self) -> str:
         first, *others = self._start
         start = brief(self._start) if others else brief(first)
         step = self._rules.step
-        is_users = self._rules.warns
+        is_users = self._rules.is_users
         return f"Chain({start}, {getattr(step, '__name__', 'step') if is_users else 'step'})"
 
     def __reduce__(self) -> Recipe:
-        return self._recipe
+        step = self._rules.step
+        watch = step.watch if isinstance(step, Conditioned) else self._rules.watch
+        return watch.run(lambda: self._recipe)  # Or the copy would have other rules.
 
     def _question(self) -> "Chain":
         return self
@@ -303,41 +301,23 @@ class Chain(Shown):
     def _paths(self) -> Paths:
         return Paths(self._rules, self._start, is_shared=self._origin is not None)
 
-    def _paths_to_an_end(self) -> Paths:
-        """Return the paths, for a question whose answer depends on what counts as an end."""
-        paths = self._paths
-        stuck = next((members[0] for members in paths.recurrent_classes if len(members) == 1), None)
-        if stuck is not None and self._rules.warns:
-            warnings.warn(
-                f"the state {brief(paths.model.states[stuck])} stays put, which counts as playing "
-                "on for ever; if it is meant as an end, return None for it",
-                stacklevel=3,
-            )
-        if self._rules.order is not None and not paths.absorbing:
-            warnings.warn(
-                "the chain never ends, since it comes to no row that stays put; for the chance to "
-                "come to a state use ever(), and for its share of the time long_run()",
-                stacklevel=3,
-            )
-        return paths
 
-
-def _read_start(start: Any, rules: Rules) -> dict[Any, sympy.Expr]:
-    """Read a state, or a Distribution over states."""
+def read_start(start: Any, labels: tuple[Any, ...] | None = None) -> dict[Any, sympy.Expr]:
+    """Read a state, or a Distribution over states. ``labels`` are all states, if they are known."""
     if isinstance(start, list | dict):
         raise ParameterError(
             f"start is {brief(start)}; give one state, or Distribution({{state: chance}}) to start "
             "at random"
         )
-    chances = dict(start) if isinstance(start, Distribution) else {plain(start): sympy.S.One}
+    chances = dict(start) if isinstance(start, Distribution) else {handed(start): sympy.S.One}
     for state, chance in chances.items():
-        if rules.order is not None and state not in rules.order:
+        if labels is not None and state not in labels:
             raise ParameterError(
-                f"start is {brief(state)}, which is not among the states {brief(rules.order)}"
+                f"start is {brief(state)}, which is not among the states {brief(labels)}"
             )
-        if not is_rational_function(chance):
+        if not is_rational_in_cases(chance):
             raise ParameterError(
                 f"the chance to start in {brief(state)} is {brief(chance)}, not a rational "
                 "function; use a symbol and put the value into the answer"
             )
-    return chances
+    return chances if labels is None else {labels[labels.index(s)]: x for s, x in chances.items()}

@@ -1,13 +1,14 @@
 """A model's first moves and choices, in words and as tables."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeAlias
 
 import sympy
 
+from exactprob.arith.outcomes import plain
 from exactprob.display.escaping import text_in_math
 from exactprob.display.latex import Notation, TexPrinter, name_tex
 from exactprob.display.tables import Cell, Table
@@ -16,11 +17,11 @@ from exactprob.display.words import series, words
 from exactprob.distribution.weights import gathered
 from exactprob.errors import TooLargeError
 from exactprob.markov.explore import expression_of
-from exactprob.markov.model import Model
+from exactprob.markov.model import Model, key_of
 from exactprob.markov.rules import Rules
 from exactprob.pickles import portable
 
-Chances: TypeAlias = dict[Any, sympy.Expr]
+Moves: TypeAlias = Collection[tuple[Any, sympy.Expr]]
 _SHOWN_STATES = 6
 _SHOWN_MOVES = 6
 _LONGEST_NAME = 48  # A board of 4 by 4.
@@ -42,61 +43,66 @@ class Unknown(sympy.Symbol):
 
 
 def name_of(state: Any) -> str:
-    name = label(state) or repr(state)
+    name = label(state := plain(state)) or repr(state)
     if len(name) <= _LONGEST_NAME:
         return name
     mark = zlib.crc32(ascii(name).encode()) % 10**6  # States that begin alike must not read alike.
     return f"{name[: _LONGEST_NAME - 11]}... #{mark:06}"
 
 
-def moves_of(model: Model, action: int) -> Chances:
-    """Return {next state: chance}, with repeats added up. A chain's action is its state."""
-    moves = zip(model.targets[action], model.chances[action], strict=True)
-    return gathered((model.states[other], expression_of(chance)) for other, chance in moves)
+def moves_of(model: Model, action: int) -> dict[int, sympy.Expr]:
+    """Return the chance of each next state's number. A chain's action is its state."""
+    chances = map(expression_of, model.chances[action])
+    return gathered(zip(model.targets[action], chances, strict=True))
+
+
+def named_moves(model: Model, action: int) -> Moves:
+    return [(model.states[other], chance) for other, chance in moves_of(model, action).items()]
 
 
 def first_moves(
     rules: Rules, starts: Iterable[Any], most: int = _SHOWN_STATES
-) -> tuple[dict[Any, Chances], bool]:
+) -> tuple[list[tuple[Any, Moves]], bool]:
     """Return the moves of the nearest states, and whether there are no others."""
-    met, found = dict.fromkeys(starts), dict[Any, Chances]()
+    met, found = {key_of(state): state for state in starts}, list[tuple[Any, Moves]]()
     with suppress(TooLargeError):
         while len(found) < min(len(met), most):
-            state = next(islice(met, len(found), None))
+            state = next(islice(met.values(), len(found), None))
             model, _ = rules.explore([state], depth=1)
-            found[state] = moves_of(model, model.numbers[state])
-            met.update(dict.fromkeys(found[state]))
+            moves = named_moves(model, model.number_of(state))
+            found.append((state, moves))
+            met.update((key_of(other), other) for other, _ in moves)
     return found, len(found) == len(met)
 
 
-def with_chances(chances: Chances, word: str) -> str:
+def with_chances(moves: Moves, word: str) -> str:
     """Return such as "to 1 with chance p or to 2 with chance q", where ``word`` is "to"."""
-    if len(chances) == 1:
-        return f"{word} {name_of(next(iter(chances)))}"
-    listed = (
+    listed = [
         words("{state} with chance {chance}", state=f"{word} {name_of(state)}", chance=chance)
-        for state, chance in islice(chances.items(), _SHOWN_MOVES)
-    )
-    return series([*listed, *[""] * (len(chances) - _SHOWN_MOVES)], "or", _SHOWN_MOVES)
+        if len(moves) > 1
+        else f"{word} {name_of(state)}"
+        for state, chance in islice(moves, _SHOWN_MOVES)
+    ]
+    return series([*listed, *[""] * (len(moves) - _SHOWN_MOVES)], "or", _SHOWN_MOVES)
 
 
-def _move_rows(opening: list[Cell], moves: Chances) -> Iterator[list[Cell]]:
+def _move_rows(opening: list[Cell], moves: Moves) -> Iterator[list[Cell]]:
     """Yield a row for each of the first moves, with the opening cells on the first alone."""
-    for state, chance in islice(moves.items(), _SHOWN_MOVES):
+    for state, chance in islice(moves, _SHOWN_MOVES):
         yield [*opening, name_of(state), chance]
         opening = [""] * len(opening)
     if len(moves) > _SHOWN_MOVES:
         yield [*opening, f"({len(moves) - _SHOWN_MOVES:,} more)", ""]
 
 
-def chain_parts(rules: Rules, start: Chances) -> list[object]:
+def chain_parts(rules: Rules, start: Mapping[Any, sympy.Expr]) -> list[object]:
     found, is_all = first_moves(rules, start)
     rows: list[list[Cell]] = []
-    for state, moves in found.items():
+    for state, moves in found:
         rows += _move_rows([name_of(state)], moves) if moves else [[name_of(state), "(an end)", ""]]
     opening = words(
         "A chain that starts {start}. {which} moves:",
-        start=with_chances(start, "in"),
+        start=with_chances(start.items(), "in"),
         which="Its" if is_all else "Its first",
     )
     return [opening, Table(["from", "to", "chance"], rows)]
@@ -107,7 +113,7 @@ def first_actions(model: Model) -> Table:
     rows: list[list[Cell]] = []
     for name, action in islice(zip(model.labels[0], model.actions(0), strict=False), _SHOWN_MOVES):
         rows += _move_rows(
-            [name_of(name)], moves_of(model, action) or {model.states[0]: sympy.S.One}
+            [name_of(name)], named_moves(model, action) or [(model.states[0], sympy.S.One)]
         )
     return Table(["first action", "to", "chance"], rows)
 

@@ -1,35 +1,32 @@
 """The search for a model's states, and the reading of the moves that the user's function gives."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from fractions import Fraction
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
 import sympy
 from flint import fmpq
 
 from exactprob import limits
-from exactprob.arith.outcomes import PLAIN_TYPES, pairs_of, plain
+from exactprob.arith.outcomes import handed, pairs_of
 from exactprob.arith.parse import read_number
 from exactprob.display.text import text
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, require
-from exactprob.markov.model import Model
+from exactprob.markov.model import OWN_KEYS, Model, key_of
 from exactprob.progress import Deadline
-from exactprob.symbolic.fields import (
-    is_rational_function,
-    read_settled_chance,
-    require_feasible,
-    total,
-)
+from exactprob.symbolic.faces import generic, is_rational_in_cases
+from exactprob.symbolic.fields import read_settled_chance, require_feasible, total
 from exactprob.symbolic.formula import from_fmpq
 
 # Rational numbers stay out of SymPy, which would take longer than all the rest.
 Exact: TypeAlias = fmpq | sympy.Expr
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _SURE = (_ONE,)
+_TUPLES = {tuple}
 _SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
@@ -59,32 +56,42 @@ def read_amount(value: Any, name: str, *fields: object) -> Exact:
 class _Numbers(dict[Any, int]):
     """Gives each new state the next number."""
 
-    def __init__(self, states: Iterable[Any]) -> None:
-        self.states = list(states)
-        super().__init__(zip(self.states, range(len(self.states)), strict=True))
+    def __init__(self) -> None:
+        self.states: list[Any] = []
 
     def __missing__(self, state: Any) -> int:
-        kind = type(state)
-        if kind not in PLAIN_TYPES and not (
-            kind is tuple and PLAIN_TYPES.issuperset(map(type, state))
-        ):
-            state = plain(state)
-            if state in self:
-                return self[state]
+        """Take a state that is its own key."""
         number = self[state] = len(self.states)
         self.states.append(state)
         return number
+
+    def of_any(self, state: Any) -> int:
+        if (number := self.get(key := key_of(state))) is None:
+            number = self[key] = len(self.states)
+            self.states.append(handed(state))
+        return number
+
+    def of_each(self, states: Collection[Any]) -> tuple[int, ...]:
+        kinds = set(map(type, states))
+        if kinds <= OWN_KEYS or (
+            kinds == _TUPLES and OWN_KEYS.issuperset(map(type, chain.from_iterable(states)))
+        ):
+            return tuple(map(self.__getitem__, states))
+        return tuple(map(self.of_any, states))
 
 
 class Explorer:
     """One breadth-first search. It belongs to one thread, and is thrown away if interrupted."""
 
     def __init__(self, starts: Iterable[Any]) -> None:
-        numbers = _Numbers(starts)
+        numbers = _Numbers()
         self.model = Model(numbers.states, numbers)
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""
-        self.number_of = numbers.__getitem__
+        self.zeros = 0
+        """How many rows have had a chance of 0."""
+        self.numbers_of = numbers.of_each
+        self.numbers_of(list(starts))
         self._same_rows: dict[tuple[int, ...], tuple[tuple[Exact, ...], object]] = {}
         self._chances: dict[object, Exact] = {}
         self._rows: dict[object, tuple[Exact, ...]] = {}
@@ -99,7 +106,7 @@ class Explorer:
         model, most, clock = self.model, limits.current().states, time.monotonic
         states, targets, layers, layer_end = model.states, model.targets, 0, 0
         note_first_action = model.first_action.append
-        with _Watch(model) as watch:
+        with _Budget(model) as budget:
             for number, state in enumerate(states):
                 if number == layer_end:
                     if layers == depth:
@@ -113,8 +120,8 @@ class Explorer:
                         f"merge states that are alike, {mend}or raise the limit with "
                         "set_limits(states=...)"
                     )
-                if clock() > watch.next_look:
-                    watch.look(number)
+                if clock() > budget.next_look:
+                    budget.look(number)
         while len(model.first_action) <= len(states):
             targets.append(())
             model.chances.append(())
@@ -128,9 +135,9 @@ class Explorer:
         if type(returned) is not dict:
             states, chances = self._read_other(returned)
         elif len(returned) == 1:
-            [(state, chance)] = returned.items()
+            [chance] = returned.values()
             if type(chance) is int and chance == 1:
-                return (self.number_of(state),), _SURE
+                return self.numbers_of(returned), _SURE
             states, chances = self._read(returned, (chance,))
         elif known := self._same_rows.get(tuple(map(id, given := returned.values()))):
             chances = known[0]
@@ -138,12 +145,9 @@ class Explorer:
             chances = sound
         else:
             states, chances = self._read(returned, tuple(given))
-        try:
-            return tuple(map(self.number_of, states)), chances
-        except TypeError:  # An array may be one number; a list gets its message.
-            return tuple(self.number_of(plain(state)) for state in states), chances
+        return self.numbers_of(states), chances
 
-    def _read_other(self, returned: Any) -> tuple[Iterable[Any], tuple[Exact, ...]]:
+    def _read_other(self, returned: Any) -> tuple[Collection[Any], tuple[Exact, ...]]:
         if isinstance(returned, Distribution) and returned._chances.is_rational:
             least = returned._chances.whole()
             states, weights, whole = (
@@ -161,8 +165,8 @@ class Explorer:
         return self._read(others, given)
 
     def _read(
-        self, states: Iterable[Any], given: tuple[Any, ...]
-    ) -> tuple[Iterable[Any], tuple[Exact, ...]]:
+        self, states: Collection[Any], given: tuple[Any, ...]
+    ) -> tuple[Collection[Any], tuple[Exact, ...]]:
         """Return the possible moves. Rows that have been seen are not read again."""
         # Quick to hash, and True is not 1, nor 0.1 its binary value.
         key = tuple([c.as_integer_ratio() if type(c) is Fraction else (type(c), c) for c in given])
@@ -173,6 +177,7 @@ class Explorer:
         if chances is None:
             chances = self._read_row(states, given)
             if not all(chances):
+                self.zeros += 1
                 return list(compress(states, chances)), tuple(filter(None, chances))
             if is_hashable:
                 self._rows[key] = chances
@@ -186,7 +191,7 @@ class Explorer:
         if not self.symbolic or all(type(chance) is fmpq for chance in chances):
             whole = sum(chances)
         else:
-            expressions = list(map(expression_of, chances))
+            expressions = [generic(expression_of(chance)) for chance in chances]
             whole = total(expressions)
             if whole == 1:
                 require_feasible(expressions, "the chances")
@@ -206,7 +211,7 @@ class Explorer:
         except (KeyError, TypeError):
             name = f"the chance of {brief(state)}"
         chance = read_settled_chance(given, name)
-        if not is_rational_function(chance):
+        if not is_rational_in_cases(chance):
             raise ParameterError(
                 f"{name} is {brief(chance)}, not a rational function; work a formula out with "
                 "doit(), or use a symbol and put the value into the answer"
@@ -233,7 +238,7 @@ def _sound_fractions(given: Iterable[Any]) -> tuple[fmpq, ...] | None:
     return tuple(chances) if whole == _ONE else None
 
 
-class _Watch(Deadline):
+class _Budget(Deadline):
     """Minds time and memory. States may hold anything and share it, so the process is weighed."""
 
     def __init__(self, model: Model) -> None:

@@ -1,6 +1,5 @@
 """Markov decision processes and turn-based stochastic games."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
@@ -9,21 +8,21 @@ from typing import Any
 import sympy
 from flint import arb, fmpq
 
-from exactprob.arith.outcomes import plain, require_function
+from exactprob.arith.outcomes import handed, plain, require_function
 from exactprob.arith.parse import Number, read_count
 from exactprob.arith.real import Ratio, Real, precision, ratio_of, working_bits
 from exactprob.arith.rounding import round_to_digits, round_to_double
 from exactprob.display.document import Math, Shown
 from exactprob.display.linebreak import DECIMAL_DIGITS, answer_lines
 from exactprob.display.words import Words, words
-from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import display, policy_iteration
-from exactprob.markov.chain import Chain
+from exactprob.markov.chain import Chain, read_start
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Explorer, read_amount
-from exactprob.markov.model import Model
+from exactprob.markov.model import Model, key_of
 from exactprob.markov.rules import Rules
+from exactprob.markov.watch import Watch
 from exactprob.pickles import public
 from exactprob.symbolic.formula import decimal_float, from_fmpq
 
@@ -32,6 +31,7 @@ _MOST_STATES_AT_ONCE = 5000
 _DECIDING_BITS = 96
 
 _IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
+_BEFORE_THE_START = object()  # Its one action leads to a random start.
 _whole = lru_cache(maxsize=1024)(fmpq)
 
 
@@ -41,13 +41,14 @@ class Game(Shown):
 
     ``choices(state)`` gives ``{action: {next state: chance}}``, or None at an end; pairs or a
     Distribution will do for the next states. The total is ``payoff(state)`` at the end, plus
-    ``reward(state, action)`` for each move. Endless play gets its rewards and no payoff.
+    ``reward(state, action)`` for each move. Endless play gets its rewards and no payoff. A state
+    whose moves all stay put and pay nothing is an end too. ``start`` may be a Distribution.
 
     The player wants the expected total high, or with ``minimize=True`` low. If ``minimize`` is a
     function, an opponent who wants it low chooses in the states where that is true.
 
-    Chances and amounts are rational numbers. A symbol, a state with no action, and a total that
-    has no value raise ParameterError.
+    Chances and amounts are rational numbers. A symbol, a state with no action, a total that has no
+    value, and a change in a variable that the functions read raise ParameterError.
 
     >>> def rolls(state):  # Keep a die's face, or roll again at a cost of 1.
     ...     if state != "kept":
@@ -77,14 +78,12 @@ class Game(Shown):
             raise ParameterError(
                 f"minimize must be True, False or a function of the state, not {brief(minimize)}"
             )
-        if isinstance(start, Distribution):
-            warnings.warn(
-                "start is a Distribution, which is taken as one state; to start at random, "
-                "add a first state whose one action leads to that distribution",
-                stacklevel=2,
-            )
-        self._start, self._choices, self._payoff = plain(start), choices, payoff
-        self._reward, self._minimize = reward, minimize
+        self._start, self._starts = start, read_start(start)
+        self._choices, self._payoff, self._reward = choices, payoff, reward
+        self._minimize, self._watch = (
+            minimize,
+            Watch(choices, payoff, reward, minimize, *self._starts),
+        )
         self._enclosed: tuple[int, list[arb]] = 0, []
 
     def value(self) -> sympy.Expr:
@@ -145,16 +144,14 @@ class Game(Shown):
         >>> Game("ask", bets.get, lambda prize: prize).chain().outcome()
         Distribution({0: '1/2', 3: '1/2'})
         """
-        return Chain._of(
-            Rules(self._step, warns=False), {self._start: sympy.S.One}, (self.chain, ())
-        )
+        return Chain._of(Rules(self._step), self._starts, (self.chain, ()))
 
     def __repr__(self) -> str:
         return f"Game({brief(self._start)}, {getattr(self._choices, '__name__', 'choices')})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         make = partial(type(self), reward=self._reward, minimize=self._minimize)
-        return make, (self._start, self._choices, self._payoff)
+        return self._watch.run(lambda: (make, (self._start, self._choices, self._payoff)))
 
     # Exploring.
 
@@ -166,7 +163,11 @@ class Game(Shown):
         return "_model" in vars(self)
 
     def _explore(self, depth: int | None = None) -> Model:
-        explorer = Explorer([self._start])
+        return self._watch.run(lambda: self._search(depth))
+
+    def _search(self, depth: int | None) -> Model:
+        is_random = len(self._starts) > 1
+        explorer = Explorer([_BEFORE_THE_START] if is_random else self._starts)
         model, read_moves = explorer.model, explorer.moves
         choices, reward, minimize = self._choices, self._reward, self._minimize
 
@@ -175,13 +176,22 @@ class Game(Shown):
             model.chances.append(chances)
             model.rewards.append(paid)
 
+        def end(state: Any) -> None:
+            payoff = 0 if self._payoff is None else self._payoff(state)
+            add((), (), _rational(payoff, "the payoff in the state {}", state))
+            model.labels.append(())
+            model.signs.append(1)
+
         def visit(number: int, state: Any) -> None:
-            returned = choices(state)
-            if returned is None:
-                payoff = 0 if self._payoff is None else self._payoff(state)
-                add((), (), _rational(payoff, "the payoff in the state {}", state))
-                model.labels.append(())
+            if state is _BEFORE_THE_START:
+                chances = tuple(_rational(x, "a chance to start") for x in self._starts.values())
+                add(explorer.numbers_of(self._starts), chances, fmpq(0))
+                model.labels.append(("start",))
                 model.signs.append(1)
+                return
+            returned, zeros, waits = choices(state), explorer.zeros, 0
+            if returned is None:
+                end(state)
                 return
             if not (type(returned) is dict or isinstance(returned, Mapping)) or not returned:
                 raise ParameterError(
@@ -202,8 +212,12 @@ class Game(Shown):
                     ) from None
                 # A strategy that looks at the state alone waits for ever, as if it ended on 0.
                 if targets[0] == number and not paid and set(targets) == {number}:
-                    targets = chances = ()
+                    targets, chances, waits = (), (), waits + 1
                 add(targets, chances, paid)
+            if waits == len(returned) and zeros == explorer.zeros:
+                del model.targets[-waits:], model.chances[-waits:], model.rewards[-waits:]
+                end(state)
+                return
             model.labels.append(tuple(returned))
             is_low = minimize(state) if callable(minimize) else minimize
             model.signs.append(-1 if is_low else 1)
@@ -211,7 +225,10 @@ class Game(Shown):
         return explorer.explore(visit, depth=depth)
 
     def _number_of(self, state: Any) -> int:
-        number = self._model.numbers.get(plain(state))
+        number = self._model.numbers.get(key_of(state))
+        if number is None and type(state) is tuple:  # It may stand for a named one.
+            equal = [i for i, other in enumerate(self._model.states) if other == handed(state)]
+            number = equal[0] if len(equal) == 1 else None
         if number is None:
             raise ParameterError(
                 f"the state {brief(state)} cannot be reached from the start; check it, or make a "
@@ -309,15 +326,16 @@ class Game(Shown):
         model, number = self._model, self._number_of(state)
         if not model.labels[number]:
             return None
-        return display.moves_of(model, model.actions(number)[self._best(number)[0]]) or {state: 1}
+        return display.named_moves(model, model.actions(number)[self._best(number)[0]]) or {
+            state: 1
+        }
 
     # Showing.
 
     def _opening(self) -> str:
         return words(
-            "A game starts in {start}. The player wants the expected total {aim} as can "
-            "be{against}.",
-            start=display.name_of(self._start),
+            "A game starts {start}. The player wants the expected total {aim} as can be{against}.",
+            start=display.with_chances(self._starts.items(), "in"),
             aim="as low" if self._minimize is True else "as high",
             against=", against an opponent who wants it low" if callable(self._minimize) else "",
         )

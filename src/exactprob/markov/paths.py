@@ -14,8 +14,9 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import linear
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of
-from exactprob.markov.model import Model
+from exactprob.markov.model import Model, key_of
 from exactprob.markov.rules import Rules, symbolic_in
+from exactprob.symbolic.faces import WHOLE, Face
 from exactprob.symbolic.fields import Field
 
 _MOST_KEPT_QUESTIONS = 32
@@ -60,6 +61,7 @@ class Paths:
     """The paths from one start. ``members`` are the states of the model that they meet.
 
     With ``is_shared``, other starts are likely to be asked, so all answers are worth keeping.
+    ``face`` has the values that were put into the rules, which a reward must be given too.
     """
 
     def __init__(
@@ -70,11 +72,12 @@ class Paths:
         is_shared: bool = False,
         depth: int | None = None,
         halts: Callable[[Any], object] | None = None,
+        face: Face = WHOLE,
     ) -> None:
-        self.rules, self.is_shared = rules, is_shared
+        self.rules, self.given_start, self.is_shared, self.face = rules, start, is_shared, face
         self.model, self.members = rules.explore(list(start), depth, halts)
         self.start: dict[int, Exact] = {
-            self.model.numbers[state]: fmpq(chance.p, chance.q) if chance.is_Rational else chance
+            self.model.number_of(state): fmpq(chance.p, chance.q) if chance.is_Rational else chance
             for state, chance in start.items()
         }
 
@@ -112,12 +115,12 @@ class Paths:
     def a_recurrent_state(self) -> str:
         return brief(self.model.states[min(self.recurrent)])
 
-    def states(self) -> tuple[Any, ...]:
+    def in_order(self) -> list[int]:
         """Return the states that are met: in the user's order, or else nearest first."""
-        model, order = self.model, self.rules.order
-        if order is None:
-            return tuple(map(model.states.__getitem__, model.nearest_first(self.start)))
-        return tuple(state for state in order if model.numbers.get(state) in self._member_set)
+        if self.rules.order is None:
+            return self.model.nearest_first(self.start)
+        numbers = map(self.model.numbers.get, map(key_of, self.rules.order))
+        return [number for number in numbers if number in self._member_set]
 
     def _symbolic_in_model(self) -> tuple[sympy.Expr, ...]:
         if "symbolic" not in self.model.kept:

@@ -2,28 +2,57 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from operator import itemgetter
 from typing import Any
 
 import sympy
 from flint import fmpq
 
+from exactprob.arith.outcomes import plain
 from exactprob.arith.parse import sign_of
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.limits import STEP, capped, require
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
+from exactprob.markov.model import key_of
 from exactprob.markov.paths import Algebra, Paths, Question
-from exactprob.markov.rules import Rules
 from exactprob.markov.scc import bits_of, require_room
+from exactprob.markov.vanishing import Asked, one_with_cases, with_cases
 from exactprob.progress import Deadline
+from exactprob.symbolic.faces import put
 from exactprob.symbolic.fields import raised
 
 _SECONDS_PER_STEP = 40 * STEP
+_ONE = fmpq(1)
+_REWARD = "the reward in the state {}"
+
+
+def probability(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
+    return one_with_cases(paths, lambda x: x.answer(x.ending_in(predicate, x.algebra())))
+
+
+def require_an_end_is_meant(paths: Paths, predicate: Callable[[Any], object]) -> None:
+    """Refuse to count for nothing a state that the user may have taken for an end."""
+    is_matrix = paths.rules.order is not None
+    stuck = [x[0] for x in paths.recurrent_classes if len(x) == 1 and paths.rules.is_users]
+    for number in paths.members if is_matrix and not paths.absorbing else stuck:
+        state, is_meant = paths.model.states[number], False
+        with suppress(TypeError, ValueError, LookupError, AttributeError):  # It is for ends alone.
+            is_meant = bool(predicate(state))
+        if is_meant:
+            cause = "play stays there for ever" if stuck else "the chain never ends"
+            raise ParameterError(
+                f"the predicate is true in the state {brief(state)}, which is no end: {cause}. "
+                "For the chance to come there use ever(), and for its share of the time "
+                "long_run(); to end there, return None for it"
+            )
 
 
 def ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
+    return one_with_cases(paths, lambda x: _ever(x, predicate), halts=predicate)
+
+
+def _ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
     algebra = paths.algebra()
     hits = {number for number in paths.members if predicate(paths.model.states[number])}
     # In a recurrent class the game comes to every one of its states.
@@ -34,18 +63,33 @@ def ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
     return paths.answer(question)
 
 
+def outcome(paths: Paths) -> Distribution:
+    """Where a chance that vanishes keeps the game from ending, these add up to less than 1."""
+    return _in_cases(paths, Asked(lambda x: _settled(x, ends_only=True)))
+
+
 def long_run(paths: Paths) -> Distribution:
+    return _in_cases(paths, Asked(_settled, endless="shares"))
+
+
+def _in_cases(paths: Paths, asked: Asked) -> Distribution:
+    chances, numbers = with_cases(paths, asked), paths.model.numbers
+    return _distribution(paths, sorted((numbers[key], x) for key, x in chances.items()))
+
+
+def _settled(paths: Paths, ends_only: bool = False) -> dict[Any, sympy.Expr]:
+    """Return the long-run share of each state, by its key."""
     algebra = paths.algebra()
     arrivals = paths.arrivals(
         algebra, [*([end] for end in paths.absorbing), *paths.recurrent_classes]
     )
     weights = list(zip(paths.absorbing, arrivals, strict=False))
     for members, arrival in zip(
-        paths.recurrent_classes, arrivals[len(paths.absorbing) :], strict=True
+        () if ends_only else paths.recurrent_classes, arrivals[len(paths.absorbing) :], strict=False
     ):
         shares = paths.shares(algebra, members)
         weights += zip(members, (arrival * share for share in shares), strict=True)
-    return _distribution(paths, algebra, sorted(weights, key=itemgetter(0)))
+    return {key_of(paths.model.states[i]): paths.expression(algebra, x) for i, x in weights}
 
 
 def after(paths: Paths, steps: int) -> Distribution:
@@ -69,29 +113,42 @@ def after(paths: Paths, steps: int) -> Distribution:
                 break
             require_room(sum(map(bits_of, playing.values())))
             progress.advance()
-    return _distribution(paths, algebra, [*playing.items(), *ended.items()])
+    weights = [*playing.items(), *ended.items()]
+    return _distribution(paths, [(i, paths.expression(algebra, x)) for i, x in weights])
 
 
-def _distribution(paths: Paths, algebra: Algebra, weights: list[tuple[int, Any]]) -> Distribution:
-    states = paths.model.states
-    return Distribution._of(
-        ((states[i], paths.expression(algebra, x)) for i, x in weights), paths.basis
-    )
+def _distribution(paths: Paths, chances: list[tuple[int, sympy.Expr]]) -> Distribution:
+    states, first = {i: plain(paths.model.states[i]) for i, _ in chances}, dict[Any, int]()
+    for number, state in states.items():
+        if first.setdefault(state, number) != number:
+            raise ParameterError(
+                f"the states {brief(states[first[state]])} and {brief(state)} are one outcome to "
+                "Python; write them alike if they are the same, or else rename one"
+            )
+    return Distribution._of(((states[i], chance) for i, chance in chances), paths.basis)
 
 
-def rewards_of(paths: Paths, reward: Callable[[Any], object]) -> dict[int, Exact]:
-    """Return the rewards of the states that move, without those of 0."""
-    rewards = {}
-    for number in paths.moving():
-        state = paths.model.states[number]
-        amount = read_amount(reward(state), "the reward in the state {}", state)
-        if amount != 0:
-            rewards[number] = amount
-    return rewards
+def in_total(
+    paths: Paths,
+    reward: Callable[[Any], object] | None,
+    answer: Callable[[Paths, Mapping[int, Exact]], sympy.Expr],
+) -> sympy.Expr:
+    """Answer a question about the total of the rewards, or with None about the steps."""
+
+    def amount(state: Any) -> Exact:
+        return _ONE if reward is None else read_amount(reward(state), _REWARD, state)
+
+    def on_a_face(paths: Paths) -> sympy.Expr:
+        amounts = {i: amount(paths.model.states[i]) for i in paths.moving()}
+        if paths.face:
+            amounts = {i: _put(expression_of(x), paths) for i, x in amounts.items()}
+        return answer(paths, {i: x for i, x in amounts.items() if x != 0})
+
+    return one_with_cases(paths, on_a_face, endless=lambda state: expression_of(amount(state)))
 
 
-def each_step(paths: Paths) -> dict[int, Exact]:
-    return dict.fromkeys(paths.moving(), fmpq(1))
+def _put(amount: sympy.Expr, paths: Paths) -> Exact:
+    return read_amount(put(amount, paths.face), "a reward")
 
 
 def expected_total(paths: Paths, rewards: Mapping[int, Exact]) -> sympy.Expr:
@@ -124,7 +181,7 @@ def _drift(paths: Paths, rewards: Mapping[int, Exact], members: Sequence[int]) -
     return sign_of(paths.expression(algebra, mean), "the mean reward")
 
 
-def steps_variance(paths: Paths) -> sympy.Expr:
+def steps_variance(paths: Paths, _: object) -> sympy.Expr:
     if paths.recurrent_classes:
         return sympy.oo
     algebra, moving = paths.algebra(), paths.moving()
@@ -135,6 +192,7 @@ def steps_variance(paths: Paths) -> sympy.Expr:
 
 
 def total_pgf(paths: Paths, rewards: Mapping[int, Exact], z: sympy.Expr) -> sympy.Expr:
+    z = expression_of(_put(z, paths))
     powers = {number: _whole(paths, number, reward) for number, reward in rewards.items()}
     # A recurrent class that pays nothing has settled the total. One that pays makes it infinite,
     # which counts 0.
@@ -186,51 +244,3 @@ def _converges(paths: Paths, powers: Mapping[int, int], size: sympy.Expr) -> boo
             values = paths.sums(question, paths.members)
             return all(values[number] > 0 for number in paths.members)
     return False
-
-
-class Conditioned:
-    """The step function of a chain on the condition that it ends well (Doob's h-transform).
-
-    With h the chance to end so, Bayes' rule gives a move from s to t its chance times h(t) / h(s).
-    """
-
-    def __init__(self, rules: Rules, predicate: Callable[[Any], object]) -> None:
-        self._rules, self._predicate = rules, predicate
-        self._last: tuple[Paths, Algebra, dict[int, Any]] | None = None
-
-    def _chances(self, paths: Paths) -> tuple[Paths, Algebra, dict[int, Any]]:
-        algebra = paths.algebra()
-        values = paths.sums(paths.ending_in(self._predicate, algebra), paths.members)
-        found = self._last = paths, algebra, {i: values[i] for i in paths.members}
-        return found
-
-    def start(self, paths: Paths) -> dict[Any, sympy.Expr]:
-        """Return the chances of a plain chain's starts, on the condition."""
-        _, algebra, values = self._chances(paths)
-        if not (whole := paths.mixed(algebra, values)):
-            raise ParameterError("the game cannot end in such a state; widen the condition")
-        return {
-            paths.model.states[i]: paths.expression(
-                algebra, algebra.lift(chance) * values[i] / whole
-            )
-            for i, chance in paths.start.items()
-            if values[i]
-        }
-
-    def __call__(self, state: Any) -> Any:
-        last = self._last
-        if last is None or last[0].model.numbers.get(state) not in last[2]:
-            last = self._chances(Paths(self._rules, {state: sympy.S.One}, is_shared=True))
-        paths, algebra, values = last
-        model, number = paths.model, paths.model.numbers[state]
-        if not values[number]:
-            raise ParameterError(
-                f"the game cannot end as given from the state {brief(state)}; start elsewhere"
-            )
-        return [
-            (
-                model.states[other],
-                paths.expression(algebra, chance * values[other] / values[number]),
-            )
-            for other, chance in zip(model.targets[number], algebra.weights[number], strict=True)
-        ] or None

@@ -10,7 +10,9 @@ from flint import fmpq
 from exactprob.errors import ParameterError, brief
 from exactprob.markov.explore import Exact, Explorer
 from exactprob.markov.linear import distinct
-from exactprob.markov.model import Model
+from exactprob.markov.model import Model, key_of
+from exactprob.markov.watch import Watch
+from exactprob.symbolic.faces import generic
 from exactprob.symbolic.fields import require_feasible
 
 _MOST_CHANCES_COMPARED = 200  # Each row is checked alone too.
@@ -21,8 +23,9 @@ class Rules:
     """The step function is called once for each state, however many searches meet that."""
 
     step: Callable[[Any], Any]
-    warns: bool = True
-    """Whether a state that stays put may have been meant as an end."""
+    is_users: bool = False
+    """Whether ``step`` is the user's own, in which a state that only stays put is an end."""
+    watch: Watch = field(default_factory=Watch)
     order: tuple[Any, ...] | None = None
     """Every state, where the user has listed them."""
     basis: tuple[sympy.Expr, ...] | None = None
@@ -42,12 +45,12 @@ class Rules:
     ) -> tuple[Model, list[int]]:
         """Return a model and the states met in it, not going past those where ``halts`` is true."""
         is_complete, model = depth is None and halts is None, self._largest
-        if model is not None and all(state in model.numbers for state in starts):
-            numbers = [model.numbers[state] for state in starts]
+        if model is not None and all(key_of(state) in model.numbers for state in starts):
+            numbers = list(map(model.number_of, starts))
             if is_complete:
                 return model, model.reached_from(numbers)
             return model, model.nearest_first(numbers, depth, halts)
-        found, visited = self._search(starts, depth, halts)
+        found, visited = self.watch.run(lambda: self._search(starts, depth, halts))
         self._latest = found, visited
         if len(visited) == len(found.states) > (0 if model is None else len(model.states)):
             self._largest = found
@@ -64,25 +67,27 @@ class Rules:
             chances: tuple[Exact, ...] = ()
             if halts is None or not halts(state):
                 visited.append(number)
-                if known and state in known:
-                    following, chances = known[state]
-                    targets = tuple(map(explorer.number_of, following))
+                if known and (moves := known.get(key_of(state))):
+                    targets, chances = explorer.numbers_of(moves[0]), moves[1]
                 elif (returned := step(state)) is not None:
+                    zeros = explorer.zeros
                     try:
                         targets, chances = read_moves(returned)
                     except ParameterError as error:
                         raise ParameterError(
                             f"in the step from the state {brief(state)}, {error}"
                         ) from None
+                    stays = targets[0] == number and set(targets) == {number}
+                    if stays and self.is_users and zeros == explorer.zeros:
+                        targets = chances = ()
             model.targets.append(targets)
             model.chances.append(chances)
 
         mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
         explorer.explore(visit, mend, depth)
         if known or explorer.symbolic:
-            require_feasible(
-                symbolic_in(model.chances)[:_MOST_CHANCES_COMPARED], "the chain's chances"
-            )
+            compared = symbolic_in(model.chances)[:_MOST_CHANCES_COMPARED]
+            require_feasible(map(generic, compared), "the chain's chances")
         else:
             model.kept["symbolic"] = ()
         return model, visited
@@ -93,11 +98,8 @@ class Rules:
             model, visited = latest
             state_of = model.states.__getitem__
             for i in visited:
-                if state_of(i) not in self._known:
-                    self._known[state_of(i)] = (
-                        tuple(map(state_of, model.targets[i])),
-                        model.chances[i],
-                    )
+                if (key := key_of(state_of(i))) not in self._known:
+                    self._known[key] = tuple(map(state_of, model.targets[i])), model.chances[i]
             self._latest = None
         return self._known
 

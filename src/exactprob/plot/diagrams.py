@@ -47,8 +47,8 @@ def chain(chain: Chain, *, ax: Axes | None = None) -> Axes:
     unit = min(ax.bbox.width / width, ax.bbox.height / height) / ax.figure.dpi
     look: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
     look["fontsize"] = _FONT_POINTS * min(1, 1.15 * unit / _INCHES)
-    start = chain._start
-    rings = {s: _ring(ax, s, places[s], s in start, not moves[s], look) for s in moves}
+    start, states = chain._paths.start, chain._paths.model.states
+    rings = {s: _ring(ax, states[s], places[s], s in start, not moves[s], look) for s in moves}
     for state, row in moves.items():
         for other, chance in row.items():
             ends = places[state], places[other]
@@ -66,12 +66,12 @@ def _moves(chain: Chain) -> dict[Any, dict[Any, Any]]:
     refusal = f"a diagram of more than {_MOST_STATES} states cannot be read; draw a smaller chain"
     try:
         few = limits.current()._replace(states=_MOST_STATES)
-        states, model = limits.using(few, lambda: (chain.states, chain._paths.model))
+        paths = limits.using(few, lambda: chain._paths)
     except TooLargeError:
         raise TooLargeError(refusal) from None
-    if len(states) > _MOST_STATES:
+    if len(paths.members) > _MOST_STATES:
         raise TooLargeError(refusal)
-    return {state: moves_of(model, model.numbers[state]) for state in states}
+    return {number: moves_of(paths.model, number) for number in paths.in_order()}
 
 
 def _layout(moves: dict[Any, dict[Any, Any]]) -> dict[Any, complex]:

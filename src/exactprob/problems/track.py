@@ -25,6 +25,7 @@ from exactprob.limits import (
 from exactprob.markov.chain import Chain
 from exactprob.problems import wiener_hopf
 from exactprob.problems.wiener_hopf import mirrored
+from exactprob.symbolic.faces import generic
 from exactprob.symbolic.fields import generators, total
 from exactprob.symbolic.formula import rational
 
@@ -198,7 +199,10 @@ def _chain_cost(track: Track) -> Cost:
 
 
 def by_chain(track: Track, question: Callable[[Chain], Any]) -> Any:
-    """Ask a question of a confined walk as a Chain, which knows only symbols and fractions."""
+    """Ask a question of a confined walk as a Chain, which knows only symbols and fractions.
+
+    The answer leaves out the case of a walk that never moves.
+    """
     parts = {part for chance in track.steps.values() for part in generators(chance)}
     hidden = {part: sympy.Dummy() for part in parts if not part.is_Symbol}
     chances = {move: x.xreplace(hidden) for move, x in track.in_strides().steps.items()}
@@ -215,8 +219,8 @@ def by_chain(track: Track, question: Callable[[Chain], Any]) -> Any:
     answer = question(Chain(0, step))
     shown = {dummy: part for part, dummy in hidden.items()}
     if isinstance(answer, sympy.Expr):
-        return answer.xreplace(shown) if shown else answer
-    return {end: chance.xreplace(shown) for end, chance in answer.items()}
+        return generic(answer).xreplace(shown)
+    return {end: generic(chance).xreplace(shown) for end, chance in answer.items()}
 
 
 def exact_endings(track: Track) -> wiener_hopf.Endings | None:

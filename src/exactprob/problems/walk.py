@@ -120,9 +120,9 @@ class Walk(Problem):
         >>> Walk({2: "1/2", -1: "1/2"}, 1, low=0, high=3).final_position()
         Distribution({0: '1/2', 3: '1/2'})
         """
-        return Distribution._of(
-            walk_formulas.final_positions(self._track).items(), self.steps._chances.model
-        )
+        found = walk_formulas.final_positions(self._track).items()
+        pairs = ((end, walk_formulas.unless_still(self._track, x, 0)) for end, x in found)
+        return Distribution._of(pairs, self.steps._chances.model)
 
     def recurrence(self) -> tuple[sympy.Eq, ...]:
         """Return the recurrence for h(i), the probability from i, and then its boundary values.
@@ -152,11 +152,16 @@ class Walk(Problem):
         return *self._sizes(), *self._track.steps.values()
 
     def _evident(self) -> int | None:
-        return self._track.evident()
+        return None if walk_formulas.still_faces(self._track) else self._track.evident()
 
     def _exact(self, method: str | None) -> sympy.Expr:
         ratio = self._ratio(method)
-        return walk_formulas.worked_out_chance(self._track) if ratio is None else rational(ratio)
+        if ratio is None:
+            return self._unless_still(walk_formulas.worked_out_chance(self._track))
+        return rational(ratio)
+
+    def _unless_still(self, chance: sympy.Expr) -> sympy.Expr:
+        return walk_formulas.unless_still(self._track, chance, int(self.high is None))
 
     def _ratio(self, method: str | None = None) -> Ratio | None:
         track = self._track
@@ -173,7 +178,7 @@ class Walk(Problem):
         return enclose(self.formula() if track.has_unit_moves() else WalkChance.of(track))
 
     def _formula(self, form: str, names: Names) -> sympy.Expr:
-        return walk_formulas.chance(self._track)
+        return self._unless_still(walk_formulas.chance(self._track))
 
     def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         return walk_derivation.steps(self._track, answer, names)

@@ -30,13 +30,16 @@ from exactprob.problems.track import (
     exact_endings,
     final_chances,
 )
+from exactprob.symbolic import faces
+from exactprob.symbolic.bernstein import FAR_BITS, SHORT_DEGREE
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.formula import Formula, Piecewise, from_fmpq, worked_out
+from exactprob.symbolic.formula import Formula, Guarded, Piecewise, from_fmpq, worked_out
 from exactprob.symbolic.functions import FiniteSum, Power
 from exactprob.symbolic.names import Names
 
 _SHOWN_STEPS = 3
 _FREE_EXPONENT = 10_000
+_RANGE_OVER_LEAST_CHANCE = 1000 // FAR_BITS
 _FREE_BITS = 200_000  # subs works out a fraction of up to this length unasked.
 _FRACTION_WIDTH = 500  # With barriers further apart, an answer in symbols stays in closed form.
 
@@ -62,8 +65,13 @@ class WaitingPower(Formula, Power):
 
     @classmethod
     def eval(cls, base: Any, exponent: Any) -> sympy.Expr | None:
-        is_small = exponent.is_Integer and abs(exponent) <= _FREE_EXPONENT
-        return base**exponent if is_small else None
+        if not (exponent.is_Integer and abs(exponent) <= _FREE_EXPONENT):
+            return None
+        # SymPy raises top and bottom apart, and both may underflow: q sooner than 1 - p.
+        bottom = sympy.denom(base)
+        most = SHORT_DEGREE if bottom.as_coeff_Add()[0] else _RANGE_OVER_LEAST_CHANCE
+        is_risky = bottom.free_symbols and abs(exponent) > most
+        return Guarded(base**exponent) if is_risky else base**exponent
 
     def doit(self, **hints: Any) -> sympy.Expr:
         value = worked_out(self)
@@ -86,6 +94,23 @@ def _unless_over(track: Track, won: int, *pieces: tuple[Any, Any]) -> sympy.Expr
     over = [] if low is None else [(0, start <= low)]
     over += [] if high is None else [(won, start >= high)]
     return Piecewise(*over, *pieces)
+
+
+def still_faces(track: Track) -> list[faces.Face]:
+    """Return the values of the symbols at which a walk that has begun never moves."""
+    if 0 not in track.steps or track.is_over_at_once():
+        return []
+    return faces.common_zeros(list(track.moves.values()), faces.WHOLE)
+
+
+def unless_still(track: Track, usual: sympy.Expr, still: int) -> sympy.Expr:
+    """Add the case of a walk that never moves, unless the usual value has it or divides by 0."""
+    wrong = []
+    for face in still_faces(track):
+        there = faces.reduced_on(usual, face)
+        if there is not None and not there.has(_OfWalk) and there != still:
+            wrong.append((still, faces.condition(face)))
+    return _unless_over(track, 1, *wrong, (usual, True)) if wrong else usual
 
 
 def rise(track: Track) -> sympy.Expr | None:

@@ -11,6 +11,7 @@ from typing import Any, cast
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
 from sympy.core.function import AppliedUndef
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactprob.arith.binary_splitting import product
 from exactprob.arith.parse import Size, read_chance, symbols_in
@@ -20,12 +21,14 @@ from exactprob.errors import ParameterError, brief
 from exactprob.limits import capped, gcd, multiplication, require, require_fraction, require_terms
 from exactprob.symbolic.bernstein import SHORT_DEGREE, FeasibleSet, Quotient
 from exactprob.symbolic.forms import MOST_TERMS, Form, Variable, choose_form
-from exactprob.symbolic.formula import Formula, Guarded, from_fmpq, printable
+from exactprob.symbolic.formula import Formula, Guarded, Piecewise, from_fmpq, printable
 from exactprob.symbolic.inequalities import never_all_positive
 
 _MOST_EXPANDED_TERMS = 1000
 _LONGEST_UNGUARDED_BITS = 200
 _MOST_NAMED = 6
+_MOST_CASES = 6  # Past this, a sum of Piecewise is shorter as it stands.
+_SMALL_LOSS = 1000  # In roundings, of a factor that needs no guard.
 
 
 def generators(expr: sympy.Expr) -> Iterator[sympy.Expr]:
@@ -37,10 +40,6 @@ def generators(expr: sympy.Expr) -> Iterator[sympy.Expr]:
         yield from generators(expr.base)
     elif not expr.is_Rational:
         yield expr
-
-
-def is_rational_function(expr: sympy.Expr) -> bool:
-    return all(part.is_Symbol for part in generators(expr))
 
 
 class Field:
@@ -105,11 +104,12 @@ class Field:
             return substituted(top, self.generators) / substituted(bottom, self.generators)
         model = frozenset(self._chances if chances is None else chances)
         feasible = _feasible_set(tuple(self.generators), model, frozenset(self._positive))
-        (whole, scale, above, below), is_safe = choose_form(top, bottom, feasible)
+        (whole, scale, above, below), guard = choose_form(top, bottom, feasible)
         self._require_terms(above.most_terms() + below.most_terms())
+        over, under = (self._written(x, guard == "sums" and x.may_cancel) for x in (above, below))
         # All at once, since SymPy would multiply a number into a lone sum.
-        expr = whole + sympy.Mul(from_fmpq(scale), self._written(above), self._written(below) ** -1)
-        return expr if is_safe else Guarded(expr)
+        expr = from_fmpq(whole) + sympy.Mul(from_fmpq(scale), over, under**-1)
+        return Guarded(expr) if guard == "all" else expr
 
     def coefficient(self, value: Element, x: sympy.Symbol, power: int) -> sympy.Expr:
         """Return the coefficient of a power of x, which must not be in the denominator."""
@@ -128,13 +128,15 @@ class Field:
         zero = self._ring.constant(0)
         return self.expression(RationalFunction.reduced(zero + numerator, zero + denominator))
 
-    def _written(self, form: Form | Variable) -> sympy.Expr:
+    def _written(self, form: Form | Variable, guards: bool = False) -> sympy.Expr:
         if isinstance(form, Variable):
             return self.generators[form.place]
+        is_product = len(form.polynomial) == 1
         bases: list[Size] = [1] * form.polynomial.context().nvars()
         for place, base in form.bases.items():
-            bases[place] = self._written(base)
-        return substituted(form.polynomial, bases)
+            bases[place] = self._written(base, guards and is_product and base.loss > _SMALL_LOSS)
+        expr = substituted(form.polynomial, bases)
+        return Guarded(expr) if guards and not is_product else expr
 
     def _require_terms(self, terms: float) -> None:
         require_terms("the formula", terms * (1 + len(self.generators) / 4))
@@ -249,6 +251,10 @@ def total(terms: Sequence[sympy.Expr], chances: Iterable[sympy.Expr] = ()) -> sy
         return printable(terms[0])
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
+    if len({x.cond for term in terms for x in term.atoms(ExprCondPair)}) in range(2, _MOST_CASES):
+        folded = sympy.piecewise_fold(sympy.Add(*terms))
+        cases = folded.args if folded.is_Piecewise else [(folded, True)]
+        return Piecewise(*((total([x, sympy.S.Zero], chances), test) for x, test in cases))
     field = Field(chances, terms)
     value = reduce(add, map(field.element, terms))
     # Multiplied out, a long sum of irrational numbers cancels too much for SymPy's evalf.
@@ -256,6 +262,14 @@ def total(terms: Sequence[sympy.Expr], chances: Iterable[sympy.Expr] = ()) -> sy
     if is_long and not any(part.free_symbols for part in field.generators):
         return sympy.Add(*terms)
     return field.expression(value)
+
+
+def are_equal(first: sympy.Expr, second: sympy.Expr) -> bool:
+    """Tell whether two expressions are one rational function, in whatever shapes."""
+    if first == second or (first.is_Number and second.is_Number):
+        return bool(first == second)
+    field = Field((), [first, second])
+    return not field.element(first) - field.element(second)
 
 
 def times(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:

@@ -3,7 +3,7 @@
 The candidates are its factors, 1 minus the factors of its complement, the sum in powers of the
 model's own chances, and the plain sum; each factor has the same choices again. A form is safe if
 a bound on its rounding error, over the whole feasible set, is within 1e-9. The shortest safe form
-is taken. With none, the caller guards the shortest.
+is taken. With none, the shortest is guarded: the sums in it that may cancel, or else all of it.
 """
 
 import math
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mat
 from flint.utils.flint_exceptions import DomainError
@@ -21,6 +21,7 @@ from exactprob.symbolic.bernstein import FAR_BITS, SHORT_DEGREE, FeasibleSet, pr
 MOST_TERMS = 2000  # Python cannot compile a sum of some 3,000 terms.
 _MOST_ROUNDINGS = 9e6  # Of 2**-53 each, which comes to 1e-9.
 _RANGE_BITS = 1000  # Doubles reach a little further either way.
+_NEAREST_BITS = 60  # A double that is not a root, such as 1, is no nearer to it than this.
 _HIGHEST_DEGREE = 10_000  # Past it a polynomial is sparse, and even its gcd would be costly.
 
 Factors: TypeAlias = list[tuple[fmpq_mpoly, int]]
@@ -118,6 +119,10 @@ class Form:
         own = max(0, *map(_bits, self.polynomial.coeffs())) + math.log2(len(self.polynomial))
         return max([own + growth, *inner])
 
+    @property
+    def may_cancel(self) -> bool:
+        return not self.loss <= _MOST_ROUNDINGS / 2
+
     def most_terms(self) -> int:
         inner = (x.most_terms() for x in self.bases.values() if isinstance(x, Form))
         return max([len(self.polynomial), *inner])
@@ -126,45 +131,69 @@ class Form:
 class Choice(NamedTuple):
     """``whole + number * top / bottom``."""
 
-    whole: int
+    whole: fmpq
     number: fmpq
     top: Form
     bottom: Form
 
 
-def choose_form(top: fmpq_mpoly, bottom: fmpq_mpoly, feasible: FeasibleSet) -> tuple[Choice, bool]:
-    """Return the shortest safe form of a quotient and True, or else its shortest and False."""
+Guard: TypeAlias = Literal["none", "sums", "all"]
+
+
+def choose_form(top: fmpq_mpoly, bottom: fmpq_mpoly, feasible: FeasibleSet) -> tuple[Choice, Guard]:
+    """Return the shortest safe form of a quotient, or else its shortest, and what to guard."""
     writer = _Writer(feasible)
     below = _shortest(
         writer.forms(bottom if bottom.coeffs()[-1] > 0 else -bottom), _MOST_ROUNDINGS / 2
     )
     scale = below.lead / bottom.leading_coefficient()
     top, bottom = top * scale, bottom * scale
-    numerators = {0: top}
-    if (rest := top - bottom) and _is_much_shorter(rest, top):
-        numerators[1] = rest
+    numerators = {fmpq(0): top}
+    for whole in {fmpq(1), _level(top, bottom)} - {fmpq(0)}:
+        if (rest := top - whole * bottom) and _is_much_shorter(rest, top):
+            numerators[whole] = rest
     choices = [
         Choice(whole, numerator.leading_coefficient() / form.lead, form, below)
         for whole, numerator in numerators.items()
         for form in writer.forms(numerator)
     ]
-    choices.sort(key=lambda choice: choice.whole + choice.top.length)
-    safe = (x for x in choices if _is_safe(x, numerators[x.whole], bottom, feasible))
-    return next(((choice, True) for choice in safe), (choices[0], False))
+    choices.sort(key=lambda choice: bool(choice.whole) + choice.top.length)
+    for choice in choices:
+        if _is_safe(choice, numerators[choice.whole], bottom, feasible):
+            return choice, "none"
+    # A quotient that is guarded in two parts is still a quotient to denom and apart.
+    first = next(choice for choice in choices if not choice.whole)
+    is_quotient = not bottom.is_constant() and _is_safe(first, top, bottom, feasible, guards=True)
+    return (first, "sums") if is_quotient else (choices[0], "all")
 
 
-def _is_safe(choice: Choice, top: fmpq_mpoly, bottom: fmpq_mpoly, feasible: FeasibleSet) -> bool:
+def _level(top: fmpq_mpoly, bottom: fmpq_mpoly) -> fmpq:
+    """Return c if the quotient is c + a*(x - b)**n, as for two states; else any number."""
+    degrees = top.degrees()
+    if not (bottom.is_constant() and 3 < max(degrees) == sum(degrees) <= len(top)):
+        return fmpq(1)
+    root = -top.coefficient(1) / top.coefficient(0) / max(degrees)
+    level = top(*[root] * len(degrees)) / bottom.leading_coefficient()
+    return level if 0 < level < 1 and level.q < 1000 else fmpq(1)
+
+
+def _is_safe(
+    choice: Choice, top: fmpq_mpoly, bottom: fmpq_mpoly, feasible: FeasibleSet, guards: bool = False
+) -> bool:
+    """With ``guards``, top and bottom are each correctly rounded, so only their sizes matter."""
     _, number, above, below = choice
     # Without a denominator, a huge symbol overflows loudly, and does not give a wrong number.
     far, scale = 0 if bottom.is_constant() else FAR_BITS, max(0, _bits(number))
     span = max(scale + above.bits(far), below.bits(far))
     if max(above.most_terms(), below.most_terms()) > MOST_TERMS or span > _RANGE_BITS:
         return False
-    if not below.loss <= _MOST_ROUNDINGS / 2:
+    if below.may_cancel and not guards:
         return False
-    is_stable = above.loss <= _MOST_ROUNDINGS / 2
+    is_stable = guards or not above.may_cancel
     room = _RANGE_BITS - max(scale + above.bits(0), below.bits(0))
-    if is_stable and FAR_BITS * int(bottom.total_degree()) <= room:
+    has_one_symbol = max(bottom.degrees()) == sum(bottom.degrees())
+    near = _NEAREST_BITS if has_one_symbol and not any(bottom.monoms()[-1]) else FAR_BITS
+    if is_stable and near * int(bottom.total_degree()) <= room:
         return True
     least = max(below.low, -below.high)
     least_bits = math.log2(least) if least > 0 else _bits(feasible.least_size(bottom)) - 1

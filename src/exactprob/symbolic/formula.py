@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import mpmath
 import sympy
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 from mpmath import libmp
 from sympy.core.function import PoleError
 from sympy.core.relational import Relational
@@ -55,6 +55,7 @@ _ALWAYS_PRINTABLE_DIGITS = 640  # The lowest value to which the interpreter's li
 _DIGITS_BESIDE_A_DECIMAL = 44
 
 _SORTING_SECONDS = 0.2
+_MOST_COMPLEX_BITS = 2**15
 _INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
 
 
@@ -468,7 +469,8 @@ class Guarded(Formula, sympy.Function):
 
     @classmethod
     def eval(cls, expr: sympy.Expr) -> sympy.Expr | None:
-        return expr if expr.is_Atom or isinstance(expr, cls) else None
+        is_complex = expr.has(sympy.I) and not expr.free_symbols
+        return expr if expr.is_Atom or is_complex or isinstance(expr, cls) else None
 
     def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
         return evaluator(self.args[0], scope)
@@ -477,6 +479,10 @@ class Guarded(Formula, sympy.Function):
         return self.args[0]
 
     def _eval_subs(self, old: sympy.Basic, new: sympy.Basic) -> Any:
+        if new.has(sympy.I) and (floats := new.atoms(sympy.Float)):
+            value = self._subs(old, new.xreplace({x: as_meant(x) for x in floats}))
+            digits = libmp.prec_to_dps(max(map(precision_of, floats)))
+            return value if value.free_symbols else value.evalf(digits, maxn=_MOST_COMPLEX_BITS)
         if not (new.is_Float or new.is_Rational) or self.free_symbols != {old}:
             return super()._eval_subs(old, new)
         number = as_meant(new)
@@ -498,6 +504,15 @@ class Guarded(Formula, sympy.Function):
 
     def _eval_is_polynomial(self, symbols: Any) -> Any:
         return self.args[0].is_polynomial(*symbols)
+
+    def coeff(self, *args: Any, **options: Any) -> Any:
+        return self.args[0].coeff(*args, **options)
+
+    def _as_code(self, printer: Any) -> str:
+        return f"({printer._print(self.args[0])})"
+
+    _ccode = _cxxcode = _fcode = _javascript = _julia = _octave = _rcode = _rust_code = _as_code
+    _maple = _mcode = _as_code
 
     @property
     def precedence(self) -> int:
@@ -575,11 +590,33 @@ def _real_at(formula: sympy.Expr, symbols: Sequence[sympy.Symbol], point: Sequen
     return real_of(formula, dict(zip(symbols, map(binary_value, point), strict=True)))
 
 
-def _as_float(formula: sympy.Expr, symbols: Sequence[sympy.Symbol], *point: Any) -> float:
+def _complex_at(
+    formula: sympy.Expr, symbols: Sequence[sympy.Symbol], point: Sequence[Any], bits: int
+) -> Any:
+    """Return the value, as of a generating function, if it is guarded and the point is not real."""
+    if not isinstance(formula, Guarded) or not any(getattr(x, "imag", 0) for x in point):
+        return None
+    parts = [(binary_value(x.real), binary_value(x.imag)) for x in point]
+    for extra in (64, 512, 4096, _MOST_COMPLEX_BITS):
+        with precision(bits + extra):
+            scope = {symbol: acb(*pair) for symbol, pair in zip(symbols, parts, strict=True)}
+            value = Evaluator(exact=False)(formula, scope)
+        if value.rel_accuracy_bits() > bits:
+            return mpmath.mpc(
+                *(tuple(map(int, x.mid().man_exp())) for x in (value.real, value.imag))
+            )
+    return mpmath.mpc(0 if value.is_finite() else "nan")
+
+
+def _as_float(formula: sympy.Expr, symbols: Sequence[sympy.Symbol], *point: Any) -> Any:
+    if (value := _complex_at(formula, symbols, point, 53)) is not None:
+        return complex(value)
     return round_to_double(_real_at(formula, symbols, point))
 
 
 def _as_mpf(formula: sympy.Expr, symbols: Sequence[sympy.Symbol], *point: Any) -> Any:
+    if (value := _complex_at(formula, symbols, point, mpmath.mp.prec)) is not None:
+        return value
     return mpmath.mpf(round_to_bits(_real_at(formula, symbols, point), mpmath.mp.prec))
 
 

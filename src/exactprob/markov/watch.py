@@ -1,0 +1,244 @@
+"""Tells when the variables that a user's rules read have changed since a chain or game was made.
+
+Rules are called only as questions need them. After a change, an answer would fit neither the old
+rules nor the new. The variables are found as a reader would find them: the globals, closures and
+defaults of the user's own functions, and the attributes that their code names.
+"""
+
+import dis
+import pickle
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from hashlib import blake2b
+from inspect import getattr_static
+from itertools import compress
+from numbers import Number
+from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+import sympy
+
+from exactprob.display.document import Shown
+from exactprob.errors import ParameterError
+
+T = TypeVar("T")
+_MISSING = object()
+_CONSTANTS = str, bytes, range, type(None), Number, sympy.Basic, Shown
+_MAPPINGS = dict, MappingProxyType
+_CONTAINERS = *_MAPPINGS, list, tuple, set, frozenset, deque
+# By these a method, a partial, a decorated function or a property leads to the user's code.
+_LINKS = "__self__", "__func__", "__wrapped__", "func", "args", "keywords", "fget"
+
+
+@dataclass(eq=False)
+class _Variable:
+    name: str
+    fetch: Callable[[], Any]
+    held: list[Any] = field(default_factory=list)
+
+    def read(self) -> tuple[list[Any], list[Any]]:
+        """Return a flat copy of its value, and the objects in that which need a closer look."""
+        try:
+            level = [self.fetch()]
+        except (AttributeError, LookupError, ValueError):
+            return [], []
+        copy, objects, seen = [], [], set()
+        while level:
+            kinds, following = list(map(type, level)), list[Any]()
+            open_kinds = {kind for kind in set(kinds) if not _is_constant(kind)}
+            for place in compress(range(len(level)), map(open_kinds.__contains__, kinds)):
+                value = level[place]
+                if isinstance(value, _CONTAINERS):
+                    level[place] = len(value)
+                    if id(value) not in seen:
+                        seen.add(id(value))
+                        following += value
+                        following += value.values() if isinstance(value, _MAPPINGS) else ()
+                else:
+                    level[place] = _token(value)
+                if kinds[place] not in _CONTAINERS:
+                    objects.append(value)
+            copy += [kinds, level]
+            level = following
+        return copy, objects
+
+
+# Chains share a variable, so that one chain's call counter or memo is no change to another.
+_latest: "WeakValueDictionary[tuple[int, str], _Variable]" = WeakValueDictionary()
+
+
+class Watch:
+    """What some functions read when it was made. What they change themselves does not count."""
+
+    def __init__(self, *roots: Any) -> None:
+        self._roots, self._lock = roots, threading.RLock()
+        self._variables = _Search(roots).variables
+
+    def __eq__(self, other: object) -> bool:
+        """Tell whether two watches of the same functions saw the same values."""
+        return isinstance(other, Watch) and set(self._variables) == set(other._variables)
+
+    def run(self, job: Callable[[], T]) -> T:
+        """Do a job that calls the functions, unless a variable has changed."""
+        with self._lock:
+            for variable in self._variables:
+                # A name that is defined only later, such as a helper's, had no other meaning.
+                if variable.held and variable.read()[0] != variable.held:
+                    raise ParameterError(
+                        f"the rules read {variable.name}, which has changed since this was made; "
+                        "make it again. In a loop, give each function its own value, as with "
+                        "lambda state, m=m: ..."
+                    )
+            try:
+                return job()
+            finally:
+                self._refresh()
+
+    def _refresh(self) -> None:
+        is_stale = False
+        for variable in self._variables:
+            before, variable.held = variable.held, variable.read()[0]
+            is_stale |= before != variable.held
+        if is_stale:
+            self._variables = _Search(self._roots).variables
+
+
+class _Search:
+    """Finds the variables."""
+
+    def __init__(self, roots: tuple[Any, ...]) -> None:
+        self._found: dict[tuple[int, str], _Variable] = {}
+        self._seen: dict[int, Any] = {}
+        self._names = {"__call__", "__getitem__", "__contains__", "__iter__", "__missing__"}
+        self._holders: list[tuple[str, Any]] = []
+        self._waiting: deque[tuple[str, Any]] = deque()
+        # Rules from an installed package are the user's too.
+        self._homes = {_package(root) for root in roots if hasattr(root, "__code__")}
+        for root in roots:
+            self._add(root, "its own table", partial(_same, root))
+        while self._waiting:
+            while self._waiting:
+                self._open(*self._waiting.popleft())
+            for name, holder in self._holders:  # New code may have named more attributes.
+                for attribute in _attributes(holder) & self._names:
+                    fetch = partial(getattr_static, holder, attribute)
+                    fetch = fetch if not _is_slot(fetch()) else partial(getattr, holder, attribute)
+                    self._add(holder, f"{name}.{attribute}", fetch)
+        self.variables = list(self._found.values())
+
+    def _add(
+        self, holder: object, name: str, fetch: Callable[[], Any], is_followed: bool = True
+    ) -> None:
+        if (key := (id(holder), name.rpartition(".")[2])) in self._found:
+            return
+        variable = _Variable(name, fetch)
+        variable.held, objects = variable.read()
+        shared = _latest.get(key)
+        if shared is not None and shared.held == variable.held:
+            variable = shared
+        self._found[key] = _latest[key] = variable
+        self._waiting.extend((name, value) for value in objects if is_followed)
+
+    def _open(self, name: str, value: Any) -> None:
+        if id(value) in self._seen:
+            return
+        self._seen[id(value)] = value
+        is_users = _package(value) in self._homes or not _is_library(_package(value))
+        if isinstance(value, FunctionType) and is_users:
+            self._open_function(value)
+        elif is_users or type(value) is SimpleNamespace:
+            self._holders.append((name if name != "its own table" else "self", value))
+        elif isinstance(value, Hashable) and not callable(value):
+            for part in list(getattr(value, "__dict__", {}).values()):  # As of a graph.
+                if type(part) in _CONTAINERS and not isinstance(value, ModuleType):
+                    self._add(part, name, partial(_same, part), is_followed=False)
+        if not isinstance(value, ModuleType | type):
+            for link in _LINKS if callable(value) or isinstance(value, property) else ():
+                if getattr_static(value, link, _MISSING) is not _MISSING:
+                    self._add(getattr(value, link), name, partial(_same, getattr(value, link)))
+
+    def _open_function(self, function: FunctionType) -> None:
+        global_names, other_names = _names_in(function.__code__)
+        self._names |= other_names
+        for name in global_names:
+            self._add(function.__globals__, name, partial(function.__globals__.__getitem__, name))
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        for name, cell in cells:
+            self._add(cell, name, partial(getattr, cell, "cell_contents"))
+        if defaults := (function.__defaults__ or ()) + (*(function.__kwdefaults__ or {}).values(),):
+            self._add(function, f"a default of {function.__name__}", partial(_same, defaults))
+
+
+def _same(value: T) -> T:
+    return value
+
+
+def _is_slot(attribute: object) -> bool:
+    return type(attribute).__name__ == "member_descriptor"
+
+
+def _attributes(holder: Any) -> set[str]:
+    kinds = holder.__mro__ if isinstance(holder, type) else type(holder).__mro__
+    owners = holder, *(kind for kind in kinds if not _is_library(_package(kind)))
+    return set().union(*(getattr(owner, "__dict__", ()) for owner in owners))
+
+
+@lru_cache(maxsize=1024)
+def _names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the globals that the code reads, and all that it may mean as attributes."""
+    every = list(_with_inner(code))
+    instructions = (x for each in every for x in dis.get_instructions(each))
+    global_names = {x.argval for x in instructions if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    words: Iterable[Any] = (word for each in every for word in (*each.co_names, *each.co_consts))
+    return frozenset(global_names), frozenset(word for word in words if type(word) is str)
+
+
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_inner(constant)
+
+
+def _package(value: Any) -> str:
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0]
+    owner = value if isinstance(value, FunctionType | type) else type(value)
+    return str(owner.__module__).partition(".")[0]
+
+
+@lru_cache(maxsize=256)
+def _is_library(package: str) -> bool:
+    path = str(getattr(sys.modules.get(package), "__file__", ""))
+    is_installed = "site-packages" in path or "dist-packages" in path
+    return is_installed or package in sys.stdlib_module_names or package == "exactprob"
+
+
+@lru_cache(maxsize=256)
+def _is_constant(kind: type) -> bool:
+    return issubclass(kind, _CONSTANTS)
+
+
+def _token(value: Any) -> object:
+    """Return what tells whether this is still the same. Running a cell again changes nothing."""
+    if isinstance(value, FunctionType):
+        is_bare = not (value.__closure__ or value.__defaults__ or value.__kwdefaults__)
+        return value.__code__ if is_bare else value
+    is_data = type(value).__hash__ is None and type(value) is not SimpleNamespace
+    if is_data and _is_library(_package(value)):  # Such as an array or a DataFrame.
+        with suppress(pickle.PicklingError, TypeError, AttributeError):
+            return blake2b(pickle.dumps(value)).digest()
+    return id(value), _Kept(value)
+
+
+@dataclass
+class _Kept:
+    """Keeps an object's id in use, and compares as equal to any other."""
+
+    value: object = field(compare=False)
