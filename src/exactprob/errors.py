@@ -37,6 +37,10 @@ class TooLargeError(ExactProbError):
     """
 
 
+class UndecidedError(TooLargeError):
+    """No precision within reach tells on which side of a boundary a number lies."""
+
+
 class MissingExtraError(ExactProbError, ImportError):
     """An optional package is not installed."""
 

@@ -1,7 +1,9 @@
 """Long jobs as they run: a bar that appears after a while, and a deadline."""
 
 import sys
+import threading
 import time
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -40,9 +42,7 @@ class Progress:
         if self._bar is not None:
             self._bar.update(steps)
         elif time.monotonic() - self._start > _QUIET_SECONDS:
-            from tqdm import tqdm
-
-            self._bar = tqdm(
+            self._bar = _bar_class()(
                 desc=self._job,
                 unit=f" {self._unit}",
                 total=self._total,
@@ -80,6 +80,14 @@ class Deadline(Progress):
             if len(rates) == _WINDOWS and rates == sorted(rates):
                 left = self._total - self._done
                 require(f"the rest of {self._job}", rates[-1] * left / _MARGIN)
+
+
+@cache
+def _bar_class() -> Any:
+    """tqdm's own lock is one of multiprocessing's, after which ``set_start_method`` would raise."""
+    from tqdm import tqdm
+
+    return type("Bar", (tqdm,), {"_lock": threading.RLock(), "monitor_interval": 0})
 
 
 class _NotebookLine:

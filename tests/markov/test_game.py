@@ -11,7 +11,7 @@ from interrupting import interrupted_everywhere
 from sympy import Rational, oo
 
 from exactprob import Distribution, Game, ParameterError, TooLargeError, latex, set_limits, verify
-from exactprob.markov.policy_iteration import UndecidedError
+from exactprob.markov.policy_iteration import NeedsExactError
 
 HALF = Fraction(1, 2)
 
@@ -88,7 +88,7 @@ def test_enclosures_hold_the_values_tightly_or_give_way():
         with flint.ctx.workprec(80):
             try:
                 ball = play._real().ball()
-            except UndecidedError:
+            except NeedsExactError:
                 continue
         decided += 1
         with flint.ctx.workprec(400):

@@ -41,7 +41,7 @@ def test_a_games_state_whose_moves_stay_put_and_pay_nothing_is_an_end():
 
 def test_a_distribution_is_a_random_start():
     assert Chain(D6, lambda n: {n - 1: 1} if n else None).expected_steps() == Rational(7, 2)
-    choices = dict.fromkeys(range(1, 7), dict(keep={"kept": 1}, swap={"swapped": 1}))  # noqa: C408
+    choices = {face: {"keep": {"kept": 1}, "swap": {"swapped": 1}} for face in D6}
     game = Game(D6, choices.get, reward=lambda face, action: face if action == "keep" else 3)
     assert (game.value(), game.best(2), float(game)) == (4, ("swap",), 4)
     assert game.chain().outcome()["swapped"] == Rational(1, 3)

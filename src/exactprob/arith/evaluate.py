@@ -11,13 +11,14 @@ import sympy
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
 
 from exactprob.arith.binary_splitting import progression
-from exactprob.arith.real import Ratio, Real, plus_or_minus, ratio_of, working_bits
+from exactprob.arith.real import Ratio, Real, plus_or_minus, ratio_of, weighted_sum, working_bits
 from exactprob.errors import ParameterError, brief
 from exactprob.limits import VISIT, capped, multiplication, require, require_fraction
 
 # An fmpq or an arb; inside a generating function also a polynomial over one of them.
 Operand = Any
 Scope = Mapping[sympy.Expr, Operand]
+_SHORT_BITS = 2000
 _FEW_TERMS = 8  # The work on a longer sum is counted once for each of its terms.
 _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
     sympy.pi: arb.pi,
@@ -103,11 +104,32 @@ class Evaluator:
                 return reduce(operator.add, [self(term, scope) for term in expr.args])
         if expr.is_Piecewise:
             return self._chosen_piece(expr, scope)
+        if type(expr) in (sympy.Sum, sympy.Product):
+            return self._term_by_term(expr, scope)
         if operation := _OPERATIONS.get(expr.func):
             return operation(self, *[self(part, scope) for part in expr.args])
         if self.exact:
             raise CannotEvaluateError(expr)
         return self._irrational(expr, scope)
+
+    def _term_by_term(self, expr: sympy.Sum | sympy.Product, scope: Scope) -> Operand:
+        *inner, (index, *ends) = expr.limits
+        term = expr.func(expr.function, *inner) if inner else expr.function
+        low, high = (self.whole(self(end, scope)) for end in ends)
+        if high < low - 1:  # SymPy has a convention of its own for these.
+            raise CannotEvaluateError(expr)
+        combine, value = (
+            (operator.add, fmpq(0)) if type(expr) is sympy.Sum else (operator.mul, fmpq(1))
+        )
+        with self.repeating(high - low + 1):
+            for i in range(low, high + 1):
+                value = self.bounded(combine(value, self(term, {**scope, index: fmpq(i)})))
+        return value
+
+    def bounded(self, value: Operand) -> Operand:
+        """Return a running total as a ball once it is long, or refuse it in exact mode."""
+        is_long = isinstance(value, fmpq) and value.height_bits() > _SHORT_BITS
+        return arb(value) if is_long and not self.stays_exact(value.height_bits()) else value
 
     def _chosen_piece(self, expr: sympy.Piecewise, scope: Scope) -> Operand:
         for value, condition in expr.args:
@@ -192,6 +214,20 @@ class Evaluator:
             return fmpq(progression(int(start.p), int(start.q), steps), start.q**steps)
         return arb(start).rising(arb(steps))
 
+    def harmonic(self, count: Operand, order: Operand = 1) -> Operand:
+        n, power = self.whole(count), self.whole(order + fmpq(0))
+        if n < 0 or power < 1:
+            raise CannotEvaluateError("a harmonic number of a negative size or order")
+        if self.stays_exact(2 * capped(n) * power):
+            return (
+                weighted_sum((1, fmpz(i) ** power) for i in range(1, n + 1))
+                if power > 1
+                else fmpq.harmonic(n)
+            )
+        if power == 1:
+            return arb(n + 1).digamma() + arb.const_euler()
+        return arb(power).zeta() - arb(power).zeta(n + 1)
+
     def binomial(self, top: Operand, bottom: Operand) -> Operand:
         n, k = self.whole(top), self.whole(bottom)
         if k < 0 or 0 <= n < k:
@@ -220,6 +256,7 @@ _OPERATIONS: dict[type, Callable[..., Operand]] = {
     sympy.binomial: Evaluator.binomial,
     sympy.RisingFactorial: Evaluator.rising,
     sympy.factorial: lambda evaluator, n: evaluator.rising(fmpq(1), n),
+    sympy.harmonic: Evaluator.harmonic,
     sympy.floor: lambda _, value: value.floor() + fmpq(0),
     sympy.ceiling: lambda _, value: value.ceil() + fmpq(0),
     sympy.Abs: lambda _, value: abs(value),

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from exactprob import limits
-from exactprob.errors import TooLargeError
+from exactprob.errors import TooLargeError, UndecidedError
 from exactprob.limits import STEP, capped, multiplication, require
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Real:
         """
         if (ratio := self.cheaply()) is not None:
             return from_exact(ratio)
-        refusal = TooLargeError(
+        refusal: TooLargeError = UndecidedError(
             "the value is too close to zero or to a rounding boundary to decide, and its exact "
             "form is out of reach; simplify its parameters, or ask for another number of digits"
         )
@@ -112,7 +112,10 @@ def is_whole(value: Value) -> bool:
 
 def whole(value: Value) -> int:
     """Return a whole number as an int."""
-    return int(value.p if isinstance(value, fmpq) else value.mid().fmpz())
+    if isinstance(value, fmpq):
+        return int(value.p)
+    require("so large a whole number", memory=capped(max(0, magnitude(value))))
+    return int(value.mid().fmpz())
 
 
 def as_fraction(value: Value) -> fmpq:

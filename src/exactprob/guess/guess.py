@@ -4,8 +4,7 @@ import numbers
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from textwrap import fill
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -15,10 +14,10 @@ from flint import fmpq, fmpz_mpoly_ctx
 from exactprob import limits
 from exactprob.arith.parse import read_count, read_number
 from exactprob.arith.rational_function import Element, RationalFunction
-from exactprob.display.document import Display, Equations, Shown
-from exactprob.display.words import series, words
+from exactprob.display.document import Equations
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.guess import holonomic
+from exactprob.guess.conjecture import Conjecture
 from exactprob.guess.holonomic import PRIME, Recurrence, Values, recurrence_of
 from exactprob.guess.hypergeometric import closed_form
 from exactprob.guess.shifts import whole
@@ -30,63 +29,13 @@ from exactprob.problem import Problem
 from exactprob.progress import Progress
 from exactprob.symbolic.faces import generic, is_rational_in_cases
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.formula import Formula, Guarded
+from exactprob.symbolic.formula import Formula, unguarded
 
 _GCDS_IN_A_GUESS = 300  # On numbers as long as the last term, to fit and check a small recurrence.
+# Far sizes lie close enough together for one call's time to foretell the next.
+_FAR_SECONDS, _FAR_TERMS, _FAR_GROWTH = 2.0, 100, 0.25
+_NOISE_SECONDS = 0.002
 _TIMED_SECONDS = 0.1  # A quicker call says little about the next.
-
-
-@public
-@dataclass(frozen=True, repr=False)
-class Conjecture(Shown):
-    """What :func:`guess_formula` found: true of every term that was checked, but not proved.
-
-    It says so wherever it shows, with the range checked. Where the terms hold other symbols, it
-    is for general values of them: at one that makes a denominator 0, take the limit.
-
-    >>> from exactprob import guess_formula
-    >>> guess = guess_formula(lambda n: 2**n - 1, "n")
-    >>> guess.formula, guess.recurrence, guess.checked
-    (2**n - 1, (Eq(u(n), 2*u(n - 1) + 1), Eq(u(1), 1)), range(1, 14))
-    """
-
-    formula: sympy.Expr | None
-    """The term for every n from ``checked.start``, or None if no closed form was found."""
-
-    recurrence: tuple[sympy.Eq, ...]
-    """The recurrence for u(n), and then the values of all the terms that it does not give."""
-
-    checked: range
-    """The n at which both are known to be right. It starts at the first from which they hold."""
-
-    _term: sympy.Expr
-
-    def __repr__(self) -> str:
-        return "\n".join(
-            fill(part, 88) if isinstance(part, str) else "    " + "\n    ".join(part.plain_lines())
-            for part in self._parts(False)
-        )
-
-    def _parts(self, on_screen: bool) -> Iterator[str | Display]:
-        (n,), (rule, *given) = self._term.args, self.recurrence
-        others = sorted(set().union(*(x.free_symbols for x in self.recurrence)) - {n}, key=str)
-        opening = words(
-            "Conjecture, not proved: checked for {n} from {first} to {last}. From {n} = {first} on",
-            n=n,
-            first=self.checked.start,
-            last=self.checked[-1],
-        )
-        yield opening + (", for general " + series(others) + "," if others else ",")
-        if self.formula is not None:
-            yield Display((sympy.Eq(self._term, self.formula, evaluate=False),))
-            if not given:
-                return
-            yield "which solves the recurrence"
-        yield Display((rule,))
-        if given:
-            yield Display(tuple(given))
-        if self.formula is None:
-            yield "No closed form was found."
 
 
 @public
@@ -99,7 +48,8 @@ def guess_formula(
     hold other symbols, and is called once for each term. The recurrence is linear in the terms or
     in their reciprocals, with polynomial coefficients, and of the least order that is found. Both
     it and the formula are checked exactly on at least ten further terms than those they were
-    fitted to. Irregular terms at the start are left out of the Conjecture's ``checked``.
+    fitted to, and then at far sizes for about two seconds. Irregular terms at the start are left
+    out of the Conjecture's ``checked``.
 
     If nothing fits 120 terms it raises ParameterError, and if the limits end the search first
     TooLargeError. Either says what was tried.
@@ -122,17 +72,18 @@ def guess_formula(
             for _ in range(holonomic.MOST_TERMS):
                 fit = finder.take(terms.next_residue())
                 progress.advance()
-                if fit is not None:
-                    break
-        conjecture = None if fit is None else _conjecture(terms, fit, finder.lowest(fit))
+                if fit is not None and terms.is_past_doubt():
+                    conjecture = _conjecture(terms, fit, finder.copy().lowest(fit))
+                    if conjecture is None:
+                        break
+                    if terms.confirm(conjecture):
+                        return conjecture
     except TooLargeError as error:
         raise TooLargeError(f"{_tried(terms)}. The search ended there: {error}") from None
-    if conjecture is None:
-        raise ParameterError(
-            f"{_tried(terms)}. If the rule sets in late, raise start; a factor such as n**n "
-            "must be divided out first"
-        )
-    return conjecture
+    raise ParameterError(
+        f"{_tried(terms)}. If the rule sets in late, raise start; a factor such as n**n "
+        "must be divided out first"
+    )
 
 
 class _Terms:
@@ -141,7 +92,9 @@ class _Terms:
     def __init__(self, function: Callable[[int], Any], n: sympy.Symbol, start: int) -> None:
         self.n, self.start = n, start
         self.values: dict[int, sympy.Expr] = {}
-        self._function = function
+        self.refuted: tuple[int, int] | None = None
+        """The last term that a guess fitted, and the far one at which it failed."""
+        self._function, self._far = function, dict[int, sympy.Expr]()
         self._seconds: list[float] = [0.0, 0.0]
         self._deadline = monotonic() + limits.current().seconds
         self._points: dict[sympy.Expr, int] = {}
@@ -153,7 +106,7 @@ class _Terms:
         self._require_time()
         began = monotonic()
         try:
-            given = self._function(index)
+            given = self._far[index] if index in self._far else self._function(index)
         except ParameterError as error:
             raise ParameterError(
                 f"function({index}) failed: {error}. "
@@ -170,6 +123,38 @@ class _Terms:
         require_fraction("fitting terms as long as that", element.height_bits(), _GCDS_IN_A_GUESS)
         self.values[index] = value
         return self._residue(element, field.generators)
+
+    def is_past_doubt(self) -> bool:
+        return self.refuted is None or max(self.values) >= self.refuted[1]
+
+    def confirm(self, conjecture: Conjecture) -> bool:
+        """Compare it with far terms, as long as the function gives them in time."""
+        index, end = max(self.values), min(monotonic() + _FAR_SECONDS, self._deadline)
+        farthest, before, last = index + max(_FAR_TERMS, index), *self._seconds[-4::3]
+        gap = 3
+        while index < farthest:
+            stride = max(2, int((index - self.start) * _FAR_GROWTH))
+            growth = max(1, last / max(before, _NOISE_SECONDS)) ** (stride / gap)
+            if (began := monotonic()) + last * growth > end:
+                break
+            index, gap = index + stride, stride
+            try:
+                term, guessed = limits.within(end - began, partial(self._pair, conjecture, index))
+            except Exception:  # It may be a table that ends, or too large a job.
+                break
+            if not _is_equal(guessed, term):
+                self.refuted = max(self.values), index
+                return False
+            before, last = last, monotonic() - began
+        return True
+
+    def _pair(self, conjecture: Conjecture, index: int) -> tuple[sympy.Expr, sympy.Expr]:
+        if index not in self._far:
+            self._far[index] = self._read(self._function(index), f"function({index})")
+        try:
+            return self._far[index], conjecture.term(index)
+        except ParameterError:
+            return self._far[index], sympy.nan
 
     def exact(self) -> tuple[list[sympy.Expr], Values]:
         """Return n and the terms' generators, and the terms in the ring of those."""
@@ -205,9 +190,9 @@ class _Terms:
                 "sympy.Rational in place of floats, or return the problem itself"
             )
         if isinstance(given, sympy.Expr):
-            given = generic(given.replace(Guarded, lambda inner: inner))
+            given = generic(unguarded(given))
         if isinstance(given, sympy.Expr) and (given.has(sympy.Piecewise) or given.atoms(Formula)):
-            given = given.doit()
+            given = unguarded(given.doit())
             if given.has(sympy.Piecewise) or given.atoms(Formula):
                 raise ParameterError(
                     f"{name} is {brief(given)}, which has cases or no closed form; a formula "
@@ -238,7 +223,10 @@ def _tried(terms: _Terms) -> str:
             f"no formula was found in {count} terms, since {holonomic.CHECKS} are kept as a check"
         )
     order, degree = holonomic.reach(count)
-    return (
+    refuted = terms.refuted and "a guess that fitted up to {} failed at {}, and ".format(
+        *terms.refuted
+    )
+    return (refuted or "") + (
         f"no formula was found for {terms.n} from {terms.start} to {max(terms.values)}, with "
         f"{holonomic.CHECKS} terms kept as a check; tried were linear recurrences for the terms "
         f"and for their reciprocals, of order up to {order} and with coefficients of degree up to "

@@ -6,6 +6,7 @@ holds with a chance of one in the prime. Residues make each trial cheap, whateve
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cache, reduce
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -119,10 +120,16 @@ class Search:
         fit = self._candidate
         return fit if fit and self._is_believed(fit, self.last, fit.shape.terms) else None
 
+    def copy(self) -> "Search":
+        other = copy(self)
+        other._values = dict(self._values[0]), dict(self._values[1])
+        return other
+
     def lowest(self, fit: Fit) -> Fit:
         """Return the recurrence of least order that the sequence obeys if it goes on by ``fit``.
 
-        A lower order takes a higher degree and more terms, but those now cost nothing.
+        A lower order takes a higher degree and more terms, but those now cost nothing. They are
+        added to this search, so ask a copy if it is to go on.
         """
         known, end = self.last, max(fit.fitted)
         for order, is_reciprocal in product(range(fit.shape.order), (False, True)):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import sympy
 
 from exactprob.guess import shifts
+from exactprob.guess.binet import Binet
 from exactprob.guess.holonomic import Recurrence, Values
 from exactprob.guess.hypergeometric import (
     Product,
@@ -123,6 +124,11 @@ class Writer:
         total = self.function(steady[0])
         for factor in (self.function(factor) for factor, _ in factors):
             weight = sympy.rem(above * sympy.invert(below, factor, x), factor, x)
-            for root in sympy.roots(factor, x):
-                total += sympy.factor(sympy.expand(weight.subs(x, root))) * root**self.n
+            polynomial = sympy.Poly(factor, x).monic()
+            if polynomial.degree() == 1:
+                total += sympy.factor(weight) * sympy.factor(-polynomial.TC()) ** self.n
+            else:
+                weights = (sympy.cancel(sympy.expand(weight).coeff(x, power)) for power in (0, 1))
+                root = sympy.expand(sympy.roots(factor, x, multiple=True)[-1])
+                total += Binet(self.n, *weights, *polynomial.all_coeffs()[1:], root)
         return total

@@ -1,5 +1,6 @@
 """The search for a model's states, and the reading of the moves that the user's function gives."""
 
+import sys
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable
 from fractions import Fraction
@@ -30,6 +31,8 @@ _TUPLES = {tuple}
 _SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
+_LARGEST_STATE_BYTES = 2**17  # A few more squarings would take minutes.
+_MOST_WEIGHED_PARTS = 8
 _ROOM_TO_SOLVE = 1.5  # Times what the states take.
 # Rows are known again by their values, or sooner by holding the very same objects. Where rows keep
 # differing, plain Fractions are just read.
@@ -83,8 +86,8 @@ class _Numbers(dict[Any, int]):
 class Explorer:
     """One breadth-first search. It belongs to one thread, and is thrown away if interrupted."""
 
-    def __init__(self, starts: Iterable[Any]) -> None:
-        numbers = _Numbers()
+    def __init__(self, starts: Iterable[Any], checks_signs: bool = True) -> None:
+        numbers, self._checks_signs = _Numbers(), checks_signs
         self.model = Model(numbers.states, numbers)
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""
@@ -112,7 +115,10 @@ class Explorer:
                     if layers == depth:
                         break
                     layers, layer_end = layers + 1, len(states)
-                visit(number, state)
+                try:
+                    visit(number, state)
+                except MemoryError:
+                    raise _swelling(number) from None
                 note_first_action(len(targets))
                 if len(states) > most:
                     raise TooLargeError(
@@ -193,7 +199,7 @@ class Explorer:
         else:
             expressions = [generic(expression_of(chance)) for chance in chances]
             whole = total(expressions)
-            if whole == 1:
+            if whole == 1 and self._checks_signs:
                 require_feasible(expressions, "the chances")
         if whole != 1:
             mend = "correct them" if any(chances) else "return None at an end"
@@ -238,6 +244,19 @@ def _sound_fractions(given: Iterable[Any]) -> tuple[fmpq, ...] | None:
     return tuple(chances) if whole == _ONE else None
 
 
+def _size_of(state: Any) -> int:
+    parts = state.as_integer_ratio() if isinstance(state, Fraction) else state
+    inner = parts[:_MOST_WEIGHED_PARTS] if isinstance(parts, tuple) else ()
+    return sys.getsizeof(state) + sum(map(_size_of, inner))
+
+
+def _swelling(done: int) -> TooLargeError:
+    return TooLargeError(
+        f"the states keep growing, and after {done:,} of them one is too large to work with; "
+        "end the game, or cap its numbers"
+    )
+
+
 class _Budget(Deadline):
     """Minds time and memory. States may hold anything and share it, so the process is weighed."""
 
@@ -248,6 +267,9 @@ class _Budget(Deadline):
 
     def look(self, done: int) -> None:
         self.advance(done - self._done)
+        first, last = (_size_of(self._model.states[i]) for i in (0, -1))
+        if last > max(_LARGEST_STATE_BYTES, first * 1000):
+            raise _swelling(done)
         targets = self._model.targets
         self._actions, self._moves = (
             len(targets),

@@ -311,7 +311,7 @@ class Game(Shown):
         if is_small or self._is_solved():
             return None
         with (
-            suppress(policy_iteration.UndecidedError),
+            suppress(policy_iteration.NeedsExactError),
             precision(self._enclosed[0] or _DECIDING_BITS),
         ):
             worths = policy_iteration.action_totals(model, self._balls())(number)

@@ -41,7 +41,7 @@ class NoValueError(Exception):
     """The total from a state has no value. The arguments are the state's number and the cause."""
 
 
-class UndecidedError(TooLargeError):
+class NeedsExactError(TooLargeError):
     def __init__(self) -> None:
         super().__init__(
             "best play may go on for ever here, so its digits need the exact value, which is out "
@@ -307,7 +307,7 @@ def _improved(
         if not certain:
             return policy, values, gains
         policy = scc.switched(policy, certain)
-    raise UndecidedError
+    raise NeedsExactError
 
 
 def _slack(scc: Component, policy: Policy, gains: dict[tuple[int, int], arb]) -> arb:

@@ -29,7 +29,10 @@ class Rules:
     order: tuple[Any, ...] | None = None
     """Every state, where the user has listed them."""
     basis: tuple[sympy.Expr, ...] | None = None
-    """The user's own chances, where those of ``step`` are derived from them."""
+    """The user's own chances, where those of ``step`` are derived from them.
+
+    Derived chances may be valid at no more than a point, as on a face, and are not refused for it.
+    """
 
     _largest: Model | None = None
     """The largest model that was explored to its ends."""
@@ -59,7 +62,7 @@ class Rules:
     def _search(
         self, starts: Sequence[Any], depth: int | None, halts: Callable[[Any], object] | None
     ) -> tuple[Model, list[int]]:
-        explorer, step, known = Explorer(starts), self.step, self._known_moves()
+        explorer, step, known = Explorer(starts, self.basis is None), self.step, self._known_moves()
         model, read_moves, visited = explorer.model, explorer.moves, list[int]()
 
         def visit(number: int, state: Any) -> None:
@@ -85,11 +88,11 @@ class Rules:
 
         mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
         explorer.explore(visit, mend, depth)
-        if known or explorer.symbolic:
+        if not (known or explorer.symbolic):
+            model.kept["symbolic"] = ()
+        elif self.basis is None:
             compared = symbolic_in(model.chances)[:_MOST_CHANCES_COMPARED]
             require_feasible(map(generic, compared), "the chain's chances")
-        else:
-            model.kept["symbolic"] = ()
         return model, visited
 
     def _known_moves(self) -> dict[Any, tuple[tuple[Any, ...], tuple[Exact, ...]]]:

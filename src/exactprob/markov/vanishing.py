@@ -16,6 +16,7 @@ import sympy
 from exactprob.errors import ParameterError
 from exactprob.markov.conditioning import Conditioned, Weighed
 from exactprob.markov.explore import expression_of
+from exactprob.markov.model import key_of
 from exactprob.markov.paths import Paths
 from exactprob.markov.rules import Rules
 from exactprob.markov.scc import closed_components, strong_components
@@ -72,11 +73,23 @@ class _Cases:
         for smaller in sorted(critical, key=len):
             if any(faces.is_within(smaller, x) for x in (*poles, *(x for x, _ in self.cases))):
                 continue
-            if values and all(faces.reduced_on(x, smaller) is None for x in values.values()):
+            if self._is_pole(smaller, values):
                 poles.append(smaller)
             elif (found := self._answer(smaller, values)) is not None:
                 self.add(smaller, found)
         self.cases.append((face, values))
+
+    def _is_pole(self, face: Face, values: Values) -> bool:
+        """Tell whether every answer divides by 0 there, and so gives no wrong number."""
+        if not values or any(faces.reduced_on(x, face) is not None for x in values.values()):
+            return False
+        if self._asked.endless != "shares":
+            return True
+        states, (_, classes) = (
+            self._graph.paths.model.states,
+            _components(self._graph.moves(face, [_START])),
+        )
+        return all(key_of(states[i]) in values for members in classes for i in members)
 
     def _answer(self, face: Face, keys: Iterable[Any]) -> Values | None:
         paths = None
@@ -239,7 +252,7 @@ def _on(paths: Paths, face: Face, halts: Callable[[Any], object] | None) -> Path
     def rules_on(rules: Rules) -> Rules:
         if isinstance(given := rules.step, Conditioned):
             return Rules(Conditioned(rules_on(given.rules), given.predicate), basis=basis)
-        return Rules(step)
+        return Rules(step, basis=basis)
 
     def start_on(start: Mapping[Any, sympy.Expr], rules: Rules) -> Mapping[Any, sympy.Expr]:
         if isinstance(start, Weighed) and isinstance(given := rules.step, Conditioned):

@@ -33,7 +33,7 @@ from exactprob.problems.track import (
 from exactprob.symbolic import faces
 from exactprob.symbolic.bernstein import FAR_BITS, SHORT_DEGREE
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.formula import Formula, Guarded, Piecewise, from_fmpq, worked_out
+from exactprob.symbolic.formula import Formula, Guarded, Piecewise, Valued, from_fmpq, worked_out
 from exactprob.symbolic.functions import FiniteSum, Power
 from exactprob.symbolic.names import Names
 
@@ -225,7 +225,7 @@ def _overshoots(track: Track) -> dict[int, sympy.Expr]:
     return {end: WalkLanding.of(track, end) for end in ends}
 
 
-class _OfWalk(Formula, sympy.Function):
+class _OfWalk(Valued, sympy.Function):
     """A function of the start, the barriers (-oo and oo for none), and each step with its chance.
 
     For the gambler's ruin it has a closed form in (a, b, p, q): the walk starts a above one barrier

@@ -4,6 +4,7 @@ import inspect
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import update_wrapper
 from types import MethodType
 from typing import Any, ClassVar, TypeVar, cast
@@ -14,7 +15,7 @@ from sympy import Expr
 
 from exactprob.arith.evaluate import Scope
 from exactprob.arith.parse import Number, read_chance, require_numbers
-from exactprob.arith.real import Ratio, Real, Value, as_fraction, ratio_of, whole
+from exactprob.arith.real import Ratio, Real, Value, as_fraction, is_whole, ratio_of, whole
 from exactprob.display.document import Math, Shown
 from exactprob.display.latex import TexPrinter
 from exactprob.display.linebreak import break_lines
@@ -23,17 +24,18 @@ from exactprob.display.widths import PAGE
 from exactprob.display.words import Words, words
 from exactprob.distribution.distribution import Distribution
 from exactprob.distribution.moments import square_root
-from exactprob.errors import ParameterError, brief
+from exactprob.errors import ParameterError, UndecidedError, brief
 from exactprob.limits import BIT, TERM, capped, require, require_outcomes
 from exactprob.stats.arguments import Argument, read_point
 from exactprob.stats.binomial_sums import TermRatio
 from exactprob.stats.law_formulas import ONE, UNDECIDED, ZERO, exact_result, formulas_of, value_of
 from exactprob.symbolic.fields import guarded_if_long
-from exactprob.symbolic.formula import rounding_rightly
+from exactprob.symbolic.formula import Guarded, as_meant, rounding_rightly
 from exactprob.symbolic.functions import FiniteSum
 from exactprob.symbolic.names import Names
 
 _ROOM_FOR_NAME = 12
+_STEP_DIGITS = 40
 _TERMS_IN_A_MASS = 20
 T = TypeVar("T")
 L = TypeVar("L", bound="Law")
@@ -268,8 +270,8 @@ class DiscreteLaw(Law):
         """Return the chance of k or more, or else of less, where both are possible."""
 
     def _ratio(self, k: int) -> Value:
-        """Return the chance of k + 1 over that of k, if the outcomes are finitely many."""
-        raise NotImplementedError
+        """Return the chance of k + 1 over that of k, where both are possible."""
+        return fmpq(*self._term_ratio()(k))
 
     def _term_ratio(self) -> TermRatio:
         """Return that as two whole numbers that are linear in k, if chances may be irrational."""
@@ -278,21 +280,19 @@ class DiscreteLaw(Law):
     # What is built on those.
 
     def _mass(self, x: Value) -> Real:
-        if isinstance(x, arb):
-            return UNDECIDED if x.contains_integer() else ZERO
         low, high = self._reach()
-        if x.q != 1 or x < low or (high is not None and x > high):
+        if x < low or (high is not None and x > high):
             return ZERO
+        if isinstance(x, arb) or x.q != 1:
+            return UNDECIDED if isinstance(x, arb) and x.contains_integer() else ZERO
         return ONE if low == high else self._exactly(whole(x))
 
     def _tail(self, x: Value, *, upper: bool) -> Real:
-        if isinstance(x, arb) and x.contains_integer():
-            return UNDECIDED
-        k = int(x.floor() if isinstance(x, fmpq) else x.mid().fmpq().floor())
         low, high = self._reach()
-        if k < low or (high is not None and k >= high):
-            return ONE if upper == (k < low) else ZERO
-        return self._at_least(k + 1, upper)
+        if x < low or (high is not None and x >= high):
+            return ONE if upper == (x < low) else ZERO
+        k = fmpq(x.floor()) if isinstance(x, fmpq) else x.floor()
+        return self._at_least(whole(k) + 1, upper) if is_whole(k) else UNDECIDED
 
     def _masses(self) -> Iterator[Ratio]:
         """Yield the chance of each possible outcome, where the parameters are fractions."""
@@ -390,11 +390,20 @@ class DiscreteLaw(Law):
         return self._quantile(self._formulas["isf"], q)
 
     def _quantile(self, formula: Any, q: Any) -> Expr:
-        # No number of digits could show that a level is one of this law's own steps.
+        # No number of digits could show that an irrational level is one of this law's own steps.
         is_step = isinstance(q, formula.of) and not q.free_symbols
         if is_step and q.args[1:] == self._values:
             return sympy.floor(q.args[0])
-        return formula(read_chance(q, "q"), *self._values)
+        level = read_chance(q, "q")
+        if not level.is_Rational and all(x.is_number for x in (level, *self._values)):
+            end = int(bool(2 * Guarded(level) > 1))  # Near 1, it is the rest that needs digits.
+            rest = as_meant((Guarded(level) - end).evalf(_STEP_DIGITS))
+            near = formula(end + rest, *self._values)
+            for k in (near - 1, near) if near.is_Integer else ():
+                with suppress(UndecidedError):
+                    if Guarded(level) == formula.of(k, *self._values):
+                        return k
+        return formula(level, *self._values)
 
     @twofold
     def distribution(self) -> Distribution:

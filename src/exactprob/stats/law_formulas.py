@@ -1,19 +1,17 @@
 """The functions of a law as SymPy functions, which work themselves out if that is cheap."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import sympy
 from flint import arb, fmpq
-from mpmath import libmp
 from sympy import Expr
 
 from exactprob import limits
 from exactprob.arith.evaluate import CannotEvaluateError, Evaluator, Scope, real_of
-from exactprob.arith.parse import read_count
 from exactprob.arith.real import Real, Value, exactly, precision
-from exactprob.arith.rounding import round_to_double
 from exactprob.display.latex import Notation, TexPrinter
 from exactprob.display.text import text
 from exactprob.errors import ParameterError, TooLargeError, brief
@@ -24,11 +22,13 @@ from exactprob.stats.arguments import CHANCE
 from exactprob.stats.binomial_sums import from_first
 from exactprob.symbolic.fields import tidied
 from exactprob.symbolic.formula import (
-    Formula,
+    MOST_CANCELLED,
     Guarded,
-    decimal_float,
+    Piecewise,
+    Valued,
+    from_fmpq,
+    is_short,
     rational,
-    right_digits,
     rounding_rightly,
 )
 from exactprob.symbolic.functions import Power
@@ -51,8 +51,8 @@ _SHORT_SECONDS = 1.0
 _CHEAP = limits.Limits(seconds=0.01)
 _LONGEST_CHEAP_BITS = 100_000
 _LONGEST_ROOT_BITS = 1000  # SymPy tries to factor what stands under a root.
-
-_MOST_CANCELLED = 1e-10  # A difference from 1 that is smaller is guarded.
+_SMALL = 100  # With a larger numerator or denominator, no closed form is looked for.
+_NEAR = 100  # Masses that are no further apart are compared by their ratios.
 
 
 def value_of(expr: Expr, scope: Scope) -> Value:
@@ -75,7 +75,7 @@ def exact_result(value: Expr) -> Expr:
     return Guarded(value) if is_long and value.is_number else value
 
 
-class LawFormula(Formula, sympy.Function):
+class LawFormula(Valued, sympy.Function):
     """One function of one law. Its arguments are a point or a level, and then the parameters.
 
     Each law has a subclass of each kind below. Wrong parameters are reported once a value is asked
@@ -93,24 +93,14 @@ class LawFormula(Formula, sympy.Function):
     def frozen(self) -> Any:
         return self.law._of(*self.args[1:])
 
-    def evalf(self, n: int = 15, *args: Any, **options: Any) -> Expr:
-        """Return the correctly rounded decimal; next to a tie that cannot be decided, either one.
-
-        A log near 0 is often that close to a tie, and SymPy calls ``evalf(2)`` just for a sign.
-        """
-        if not self.free_symbols:
-            digits = read_count(n or 15, "n", 1)
-            with suppress(CannotEvaluateError):
-                try:
-                    return decimal_float(real_of(self), digits)
-                except TooLargeError:
-                    return right_digits(self, libmp.dps_to_prec(digits))
-        return super().evalf(n, *args, **options)
-
-    n = evalf
-
-    def __float__(self) -> float:
-        return super().__float__() if self.free_symbols else round_to_double(real_of(self))
+    @classmethod
+    def if_short(cls, *args: Expr) -> Expr | None:
+        """Return the closed form if that is short, in a guard that rounds it correctly."""
+        if all(x.is_Rational and max(abs(x.p), x.q) <= _SMALL for x in args):
+            value = cls(*args, evaluate=False).doit()
+            if is_short(value):
+                return exact_result(value) if value.is_Rational else Guarded(value)
+        return None
 
     def _eval_is_extended_real(self) -> bool:
         return True
@@ -150,15 +140,19 @@ class Chance(LawFormula):
         """Return the chance if a number alone decides it, whatever symbols the law holds."""
         raise NotImplementedError
 
-    def textbook(self, *, is_shown: bool = False) -> Expr:
-        """Return the formula, which holds within the support. One to show need only print."""
+    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
+        """Return the formula, which holds within the support. One to show need only print.
+
+        With ``is_floored``, a discrete tail's holds between the outcomes too.
+        """
         raise NotImplementedError
 
     @classmethod
     def eval(cls, x: Expr, *parameters: Expr) -> Expr | None:
         def evident() -> Expr | None:
             real = cls.known(cls.law._of(*parameters), x)
-            return None if real is None else cls.evident(real)
+            value = None if real is None else cls.evident(real)
+            return cls.if_short(x, *parameters) if value is None else value
 
         with suppress(TooLargeError, ParameterError):
             return limits.using(_CHEAP, evident)
@@ -179,8 +173,8 @@ class Chance(LawFormula):
         if real is INFINITE:
             return sympy.oo
         ratio = real.exact()
-        is_short = ratio and max(ratio).bit_length() <= _LONGEST_CHEAP_BITS
-        return rounding_rightly(ratio) if ratio and is_short else None
+        is_cheap = ratio and max(ratio).bit_length() <= _LONGEST_CHEAP_BITS
+        return rounding_rightly(ratio) if ratio and is_cheap else None
 
     def evaluate(self, evaluator: Evaluator, scope: Scope) -> Value:
         real = self.real(self.frozen._in_numbers(scope), value_of(self.args[0], scope))
@@ -212,10 +206,15 @@ class Chance(LawFormula):
         if all(arg.is_Rational for arg in self.args) and law._is_discrete:
             return self.from_first()
         self.require_powers(self.args[0])
-        if (value := written.doit(**hints)).is_number:
+        if (value := written.doit(**hints)).is_number and self.is_number:
             return exact_result(value)
         chances = law._chances() if law._is_discrete else self.args[:1]
-        return tidied(value, chances, law._values)
+        value = tidied(value, chances, law._values)
+        return value if law._is_discrete else self.on_support(value)
+
+    def on_support(self, inside: Expr) -> Expr:
+        """Return what the textbook's formula gives within the support, with the cases outside."""
+        raise NotImplementedError
 
     def from_first(self) -> Expr:
         """Return an irrational chance as a fraction of the chance of 0."""
@@ -223,7 +222,7 @@ class Chance(LawFormula):
         multiple = rational(from_first(int(self.point()), ratios, is_summed=isinstance(self, Tail)))
         self.require_powers(sympy.S.Zero)
         value = multiple * self.frozen._mass_formula(sympy.S.Zero).doit()
-        if self.upper and float(self) < _MOST_CANCELLED:
+        if self.upper and float(self) < MOST_CANCELLED:
             return Guarded(1 - value)
         return exact_result(1 - value if self.upper else value)
 
@@ -251,12 +250,20 @@ class Chance(LawFormula):
             return self.textbook().diff(x)
         return sympy.Derivative(self, x, evaluate=False)
 
+    def __mul__(self, other: Any) -> Any:
+        """Write it out beside its own variable, where ``integrate`` would not look for cases."""
+        shared = self.args[0].free_symbols & getattr(other, "free_symbols", set())
+        plain = self.written_out() if shared and not self.law._is_discrete else None
+        return super().__mul__(other) if plain is None else plain * other
+
+    __rmul__ = __mul__
+
     def slope(self, x: sympy.Symbol) -> Expr:
         """Return the derivative for a continuous law, where only the point depends on x."""
-        return self.textbook().diff(x).doit()
+        return self.on_support(self.textbook().diff(x).doit())
 
     def _eval_rewrite_as_Sum(self, *args: Expr, **hints: Any) -> Expr:
-        return self.textbook().rewrite(sympy.Sum)
+        return self.on_support(self.textbook(is_floored=True).rewrite(sympy.Sum))
 
     def typeset(self, printer: TexPrinter) -> Notation:
         return Notation(body=self.textbook(is_shown=True))
@@ -282,8 +289,27 @@ class Mass(Chance):
         is_above = x is sympy.oo or (high.is_Integer and x > high)
         return ZERO if is_below or is_above or (law._is_discrete and x.q > 1) else None
 
-    def textbook(self, *, is_shown: bool = False) -> Expr:
+    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
         return (self.frozen._shown_mass if is_shown else self.frozen._mass_formula)(self.args[0])
+
+    def on_support(self, inside: Expr) -> Expr:
+        x, (_, high) = self.args[0], self.frozen._support()
+        outside = [x < self.law._least, high is not sympy.oo and x > high]
+        outside += [sympy.Ne(x, sympy.floor(x))] if self.law._is_discrete else []
+        return Piecewise((0, sympy.Or(*outside)), (inside, True))
+
+    def in_terms_of(self, others: Collection[Valued]) -> Expr:
+        """Return a multiple of the mass of the lowest outcome nearby, as at a double mode."""
+        k, *parameters = self.args
+        if not (self.law._is_discrete and all(x.is_Rational for x in self.args)):
+            return self
+        alike = (x for x in others if type(x) is type(self) and [*x.args[1:]] == parameters)
+        low = min(x.args[0] for x in alike if x.args[0].is_Integer and k - x.args[0] <= _NEAR)
+        law = self.frozen._in_numbers()
+        if low == k or law._takes_a_list:
+            return self
+        ratio = math.prod(map(law._ratio, range(low, k)))
+        return sympy.Mul(from_fmpq(fmpq(ratio)), self.func(low, *parameters))
 
 
 class Tail(Chance):
@@ -309,9 +335,22 @@ class Tail(Chance):
             return ONE if is_below == cls.upper else ZERO
         return None
 
-    def textbook(self, *, is_shown: bool = False) -> Expr:
+    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
         formula = self.frozen._shown_tail if is_shown else self.frozen._tail_formula
-        return formula(self.point(), upper=self.upper)
+        x = self.point()
+        return formula(
+            sympy.floor(x) if is_floored and self.law._is_discrete else x, upper=self.upper
+        )
+
+    def on_support(self, inside: Expr) -> Expr:
+        x, (_, high) = self.args[0], self.frozen._support()
+        below = int(self.upper), x < self.law._least
+        above = int(not self.upper), high is not sympy.oo and x >= high
+        return Piecewise(below, above, (inside, True))
+
+    def in_terms_of(self, others: Collection[Valued]) -> Expr:
+        lower = self.opposite(*self.args, evaluate=False)
+        return sympy.Add(1, sympy.Mul(-1, lower)) if self.upper else self
 
     def slope(self, x: sympy.Symbol) -> Expr:
         return (-1 if self.upper else 1) * self.density(*self.args) * self.args[0].diff(x)
@@ -334,7 +373,9 @@ class Logarithm(LawFormula):
             real = cls.of.known(cls.law._of(*parameters), x)
             if real is ZERO or real is INFINITE:
                 return -sympy.oo if real is ZERO else sympy.oo
-            return sympy.S.Zero if real is not None and cls.is_one(real) else None
+            if real is not None and cls.is_one(real):
+                return sympy.S.Zero
+            return cls.if_short(x, *parameters)
 
         with suppress(TooLargeError, ParameterError):
             return limits.using(_CHEAP, evident)
@@ -361,10 +402,11 @@ class Logarithm(LawFormula):
         if isinstance(chance := self.chance().doit(**hints), LawFormula):
             return self
         if not chance.is_number:
-            return sympy.log(chance)
+            cases = chance.args if chance.is_Piecewise else [(chance, True)]
+            return Piecewise(*((-sympy.oo if x == 0 else sympy.log(x), test) for x, test in cases))
         # SymPy would ask for the sign of a difference, and for the log's digits, in floating point.
         value = sympy.log(chance, evaluate=not chance.is_Add)
-        return Guarded(value) if abs(float(self)) < _MOST_CANCELLED else exact_result(value)
+        return Guarded(value) if abs(float(self)) < MOST_CANCELLED else exact_result(value)
 
     def _eval_derivative(self, x: sympy.Symbol) -> Expr:
         return self.chance().diff(x) / self.chance()

@@ -235,6 +235,9 @@ class geom(DiscreteLaw):
         (p,) = self._values
         return tails.incomplete_beta(fmpq(1), fmpq(k - 1), p, not holds)
 
+    def _ratio(self, k: int) -> Any:
+        return 1 - self._values[0]
+
     @staticmethod
     def _cases(generator: random.Random) -> _Cases:
         chances = (*_CHANCES, 1.0, 0.75, 0.01, 1e-5, 1e-10, 7 * 2**-56, 1e-17, _NEARLY_ONE)

@@ -162,7 +162,9 @@ def _thinner_tail(contest: Contest, bits: int) -> arb:
     is_rising = any(turn is other for other in rising)
     is_summable = is_rising or is_whole(turn.downs[0])
     expected = turn.expected()
-    slope = capped(abs((turn.downs[0] / expected).log()))
+    ratio = turn.downs[0] / expected
+    with precision(4 * _SPARE_BITS):  # A log to millions of digits would hold up the refusal.
+        slope = capped(abs(ratio.log()))
     terms = min(
         math.sqrt(1.4 * bits * capped(expected)) + bits, 0.7 * bits / max(slope, 1e-40) + 10
     )

@@ -9,11 +9,13 @@ and prints by that.
 import math
 import numbers
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from decimal import Decimal
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import mpmath
 import sympy
@@ -29,11 +31,12 @@ from exactprob.arith.evaluate import (
     Evaluator,
     Operand,
     Scope,
+    enclose,
     exact_value,
     real_of,
 )
 from exactprob.arith.numerals import SHOWN_DIGITS, integer_text, ratio_text, short_tex, short_text
-from exactprob.arith.parse import read_number
+from exactprob.arith.parse import read_count, read_number
 from exactprob.arith.real import Ratio, Real, exactly, precision, ratio_of
 from exactprob.arith.rounding import (
     binary_parts,
@@ -47,15 +50,20 @@ from exactprob.display.latex import Notation, TexPrinter
 from exactprob.display.linebreak import DECIMAL_DIGITS, break_lines, stacked
 from exactprob.display.text import text
 from exactprob.display.widths import SCREEN
-from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.errors import ParameterError, TooLargeError, UndecidedError, brief
 from exactprob.pickles import portable
 
+T = TypeVar("T")
 _LONG = 10**SHOWN_DIGITS
 _ALWAYS_PRINTABLE_DIGITS = 640  # The lowest value to which the interpreter's limit can be set.
 _DIGITS_BESIDE_A_DECIMAL = 44
 
 _SORTING_SECONDS = 0.2
 _MOST_COMPLEX_BITS = 2**15
+_ZERO_BITS = 256  # A ball round 0 at this precision is worth a look at the closed forms.
+_MOST_SHORT_OPERATIONS = 8
+MOST_CANCELLED = 1e-10
+"""A closed form that is smaller may be a difference that has lost its digits."""
 _INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
 
 
@@ -198,8 +206,17 @@ class _Long(_RightDigits):
         return rf"$\displaystyle {self._short_tex(_DIGITS_BESIDE_A_DECIMAL)} \approx {decimal}$"
 
 
+class _SameAsParent(type):
+    """SymPy takes f(a) and f(b) for equal only if the numbers' classes are equal too."""
+
+    __hash__ = type.__hash__
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or cls.__bases__[-1] is other
+
+
 def _subclass(mixin: type, parent: type) -> Any:
-    return type(parent.__name__, (mixin, parent), {"__slots__": ()})
+    return _SameAsParent(parent.__name__, (mixin, parent), {"__slots__": ()})
 
 
 _ShortRational = _subclass(_RightDigits, sympy.Rational)
@@ -253,7 +270,22 @@ def worked_out(expr: sympy.Expr) -> sympy.Expr | None:
 # Functions.
 
 
-class Inert:
+class _Compiled:
+    """Mixin for a class whose values ``lambdify`` gets from us."""
+
+    __slots__ = ()
+
+    def _pythoncode(self, printer: Any) -> str:
+        return _handed_over(self, _as_float, printer)
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return _handed_over(self, _as_mpf, printer)
+
+    def _numpycode(self, printer: Any) -> str:
+        return _handed_over(self, _as_array, printer)
+
+
+class Inert(_Compiled):
     """Mixin for a function that waits for ``doit``, so that 52! does not show as its digits."""
 
     __slots__ = ()
@@ -279,13 +311,25 @@ class Inert:
     def _eval_rewrite_as_tractable(
         self: Any, *args: Any, limitvar: Any = None, **hints: Any
     ) -> Any:
-        # A limit asks for this, and the parent would go round and round by way of gamma functions.
-        if limitvar is not None and self.has_free(limitvar):
-            raise PoleError(f"no limit in {limitvar} is taken of a formula as it is written")
-        return self
+        if limitvar is None or not self.has_free(limitvar):
+            return self
+        return self._as_sympy_has_it().rewrite("tractable", limitvar=limitvar, **hints)
+
+    def _eval_as_leading_term(self: Any, x: sympy.Symbol, logx: Any, cdir: Any) -> Any:
+        return self._as_sympy_has_it().as_leading_term(x, logx=logx, cdir=cdir)
+
+    def _eval_nseries(self: Any, x: sympy.Symbol, n: int, logx: Any, cdir: Any = 0) -> Any:
+        return self._as_sympy_has_it().nseries(x, n=n, logx=logx, cdir=cdir)
+
+    def _as_sympy_has_it(self: Any) -> sympy.Expr:
+        """For a limit, which would go round and round between this and its gamma functions."""
+        plain = self.doit().replace(
+            lambda part: isinstance(part, Inert), lambda x: type(x).__bases__[-1](*x.args)
+        )
+        return sympy.expand_func(plain)
 
 
-class Formula:
+class Formula(_Compiled):
     """Mixin for a SymPy class with ``evaluate`` and ``typeset`` methods.
 
     Its numbers come from ``evaluate``, exactly or in balls, and never from floating point. Where
@@ -404,15 +448,6 @@ class Formula:
             return sympy.Integral(plain, *ranges, **assumptions)
         return WaitingIntegral(self, *ranges, **assumptions)
 
-    def _pythoncode(self, printer: Any) -> str:
-        return _handed_over(self, _as_float, printer)
-
-    def _mpmathcode(self, printer: Any) -> str:
-        return _handed_over(self, _as_mpf, printer)
-
-    def _numpycode(self, printer: Any) -> str:
-        return _handed_over(self, _as_array, printer)
-
 
 def _is_unbounded(part: sympy.Basic) -> bool:
     # SymPy keeps (1/n)**j as n**-j, and so 0**j as oo**-j.
@@ -454,8 +489,132 @@ class WaitingIntegral(sympy.Integral):
         return sympy.Integral(function, *self.limits).doit(**hints)
 
 
+def _keeping_digits(operation: Callable[..., sympy.Expr]) -> Any:
+    """Return an operator that guards a result which is a real number."""
+
+    def method(self: Any, *others: Any) -> Any:
+        try:
+            operands = [self, *(sympy.sympify(other, strict=True) for other in others)]
+        except sympy.SympifyError:
+            return NotImplemented
+        if not all(isinstance(x, sympy.Expr) and not x.is_Matrix for x in operands):
+            return NotImplemented
+        if not all(x.is_number and not x.has(sympy.I, *_INFINITIES) for x in operands):
+            return operation(*operands)
+        return Guarded(operation(*(x.args[0] if type(x) is Guarded else x for x in operands)))
+
+    return method
+
+
+class Valued(Formula):
+    """Mixin for a formula that users are handed as a number.
+
+    SymPy's own ``evalf`` gives noise once 100 digits have cancelled, and its == goes by form. So
+    arithmetic on these is guarded, and comparisons are decided by enclosures or by closed forms.
+    """
+
+    __slots__ = ()
+    _op_priority = sympy.Expr._op_priority + 0.001
+
+    __add__ = __radd__ = _keeping_digits(sympy.Add)
+    __mul__ = __rmul__ = _keeping_digits(sympy.Mul)
+    __sub__ = _keeping_digits(lambda a, b: sympy.Add(a, sympy.Mul(-1, b)))
+    __rsub__ = _keeping_digits(lambda a, b: sympy.Add(b, sympy.Mul(-1, a)))
+    __truediv__ = _keeping_digits(lambda a, b: sympy.Mul(a, sympy.Pow(b, -1)))
+    __rtruediv__ = _keeping_digits(lambda a, b: sympy.Mul(b, sympy.Pow(a, -1)))
+    __pow__ = _keeping_digits(sympy.Pow)
+    __rpow__ = _keeping_digits(lambda a, b: sympy.Pow(b, a))
+    __neg__ = _keeping_digits(lambda a: sympy.Mul(-1, a))
+    __abs__ = _keeping_digits(sympy.Abs)
+
+    def __eq__(self: Any, other: Any) -> bool:
+        if sympy.Basic.__eq__(self, other) is True:
+            return True
+        if _by_form.get() or not isinstance(other, numbers.Rational | sympy.Expr):
+            return False
+        return _going_by_form(partial(_have_one_value, self, sympy.S(other)))
+
+    def __hash__(self: Any) -> int:
+        return int(sympy.Basic.__hash__(self))
+
+    def evalf(self: Any, n: int = 15, *args: Any, **options: Any) -> sympy.Expr:
+        """Return the correctly rounded decimal; next to a tie that cannot be decided, either one.
+
+        A log near 0 is often that close to a tie, and SymPy calls ``evalf(2)`` just for a sign.
+        """
+        if not self.free_symbols:
+            digits = read_count(n or 15, "n", 1)
+            with suppress(CannotEvaluateError):
+                try:
+                    return decimal_float(real_of(self), digits)
+                except UndecidedError:
+                    return right_digits(self, libmp.dps_to_prec(digits))
+        return sympy.Expr.evalf(self, n, *args, **options)
+
+    n = evalf
+
+    def __float__(self: Any) -> float:
+        if self.free_symbols:
+            return float(sympy.Expr.__float__(self))
+        return round_to_double(real_of(self))
+
+    def expand(self: Any, *args: Any, **hints: Any) -> sympy.Expr:
+        # SymPy would keep the old form if the new one were equal to it.
+        return _going_by_form(partial(sympy.Expr.expand, self, *args, **hints))
+
+    def in_terms_of(self, others: Collection["Valued"]) -> sympy.Expr:
+        """Return the same number by way of one of the others, where that is short."""
+        return self
+
+
+_by_form = ContextVar("by_form", default=False)
+
+
+def _going_by_form(job: Callable[[], T]) -> T:
+    """Run a job in which == is SymPy's own. To decide one such question, SymPy asks many more."""
+    context = copy_context()
+    context.run(_by_form.set, True)
+    return context.run(job)
+
+
+def _have_one_value(ours: sympy.Expr, other: sympy.Expr) -> bool:
+    if all(x.is_number and not x.has(sympy.Float, *_INFINITIES) for x in (ours, other)):
+        with suppress(ParameterError):  # It is no real number.
+            gap = Guarded(sympy.Add(unguarded(ours), sympy.Mul(-1, unguarded(other))))
+            return real_of(gap).settle(
+                0, lambda x: not x[0], lambda x: x.is_zero() or (None if x.contains(0) else False)
+            )
+    return False
+
+
+def unguarded(expr: sympy.Expr) -> sympy.Expr:
+    return expr.xreplace({x: unguarded(x.args[0]) for x in expr.atoms(Guarded)})
+
+
+def _is_zero(expr: sympy.Expr) -> bool:
+    """Tell whether a number is shown to be 0: by how its values are related, or in closed form."""
+    with precision(_ZERO_BITS):
+        if not enclose(expr).contains(0):
+            return False
+    expr = unguarded(expr)
+    values = expr.atoms(Valued)
+    related = sympy.expand_mul(expr.xreplace({x: x.in_terms_of(values) for x in values}))
+    if related is sympy.S.Zero:
+        return True
+    closed = unguarded(related.doit())
+    top = sympy.numer(sympy.together(sympy.expand_log(closed, factor=True)))
+    return top.expand() is sympy.S.Zero
+
+
+def is_short(number: sympy.Expr) -> bool:
+    """Tell whether a closed form is short enough to stand for a formula."""
+    parts = number.atoms(sympy.Rational)
+    is_plain = not number.has(Formula) and all(max(abs(x.p), x.q) < 10**9 for x in parts)
+    return is_plain and sympy.count_ops(number) <= _MOST_SHORT_OPERATIONS
+
+
 @portable
-class Guarded(Formula, sympy.Function):
+class Guarded(Valued, sympy.Function):
     """``Guarded(e)`` equals e and prints as e, but floats put in for its symbols keep their digits.
 
     ``expand`` takes the guard off.
@@ -473,7 +632,18 @@ class Guarded(Formula, sympy.Function):
         return expr if expr.is_Atom or is_complex or isinstance(expr, cls) else None
 
     def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
-        return evaluator(self.args[0], scope)
+        try:
+            return evaluator(self.args[0], scope)
+        except CannotEvaluateError:
+            if evaluator.exact and self.is_number and _going_by_form(partial(_is_zero, self)):
+                return fmpq(0)
+            raise
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        value = self.args[0].doit(**hints)
+        if value.is_number and is_short(value) and abs(float(self)) > MOST_CANCELLED:
+            return value
+        return Guarded(value)
 
     def written_out(self) -> sympy.Expr:
         return self.args[0]
@@ -537,21 +707,34 @@ class Piecewise(sympy.Piecewise):
     def _eval_is_meromorphic(self, x: sympy.Symbol, at: sympy.Expr) -> bool | None:
         return None if self.has(x) else True
 
-    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any, cdir: Any) -> sympy.Expr:
-        def near_zero(test: Relational) -> Any:
+    def _near_zero(self, x: sympy.Symbol, cdir: Any) -> list[tuple[sympy.Expr, Any]]:
+        """Return the cases, with their conditions as they are just beside x = 0."""
+
+        def decided(test: Relational) -> Any:
             gap = test.lhs - test.rhs
             if not gap.has(x):
                 return test
             return test.func(gap.as_leading_term(x).subs(x, -1 if cdir == -1 else 1), 0)
 
-        pieces = (
-            (value.as_leading_term(x, logx=logx, cdir=cdir), test.replace(_is_relation, near_zero))
-            for value, test in self.args
+        cases = sympy.Piecewise(
+            *((value, test.replace(_is_relation, decided)) for value, test in self.args)
         )
-        leading = sympy.Piecewise(*pieces)
+        return list(cases.args) if cases.is_Piecewise else [(cases, True)]
+
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any, cdir: Any) -> sympy.Expr:
+        cases = self._near_zero(x, cdir)
+        leading = sympy.Piecewise(
+            *((value.as_leading_term(x, logx=logx, cdir=cdir), test) for value, test in cases)
+        )
         if leading.is_Piecewise and leading.has(x):
             raise PoleError(f"the leading term in {x} depends on another symbol")
         return leading
+
+    def _eval_nseries(self, x: sympy.Symbol, n: int, logx: Any, cdir: Any = 0) -> sympy.Expr:
+        cases = self._near_zero(x, cdir)
+        return sympy.Piecewise(
+            *((value.nseries(x, n=n, logx=logx, cdir=cdir), test) for value, test in cases)
+        )
 
     def _eval_rewrite_as_tractable(self, *pieces: Any, limitvar: Any = None, **hints: Any) -> Any:
         if limitvar is not None and self.has(limitvar):

@@ -148,7 +148,7 @@ class FiniteSum(Formula, sympy.Sum):
         total = fmpq(0)
         with evaluator.repeating(high - low + 1):
             for value in range(low, high + 1):
-                total += evaluator(term, {**scope, index: fmpq(value)})
+                total = evaluator.bounded(total + evaluator(term, {**scope, index: fmpq(value)}))
         return total
 
     def doit(self, **hints: Any) -> sympy.Expr:

@@ -10,18 +10,21 @@ from typing import Any
 import sympy
 from flint import arb, fmpq
 
-from exactprob.arith.evaluate import CannotEvaluateError, enclose, real_of
+from exactprob.arith.evaluate import CannotEvaluateError, enclose, exact_value, real_of
 from exactprob.arith.parse import Number, read_number
 from exactprob.arith.real import plus_or_minus, precision
 from exactprob.arith.rounding import round_to_double
 from exactprob.display.document import Shown
 from exactprob.display.text import text
-from exactprob.errors import ParameterError, TooLargeError, brief
+from exactprob.errors import ParameterError, TooLargeError, UndecidedError, brief
+from exactprob.limits import capped, require
 from exactprob.pickles import public
 from exactprob.symbolic.formula import binary_value, from_fmpq, over_arrays, precision_of
 from exactprob.symbolic.substitution import symbols_meant
 
 _SPARE_BITS, _CHECKING_BITS, _MOST_LOST = 20, 4096, 1e-9
+# Any other function of SymPy's works a whole argument out in full, at about this cost.
+_CHEAP_FUNCTIONS, _SECONDS_PER_SQUARE = ("sympy.functions.elementary", "exactprob"), 1e-7
 _UNFINISHED = sympy.Derivative, sympy.Subs, sympy.UnevaluatedExpr
 
 
@@ -88,10 +91,15 @@ class FloatFunction(Shown):
     def _at(self, *values: Any) -> float:
         point = list(map(binary_value, values))
         self._require_sound_floats(point)
-        with suppress(CannotEvaluateError, TooLargeError):
-            scope = dict(zip(self._symbols, point, strict=True))
+        scope = dict(zip(self._symbols, point, strict=True))
+        try:
             return round_to_double(real_of(self._expression, scope))
-        return self._by_sympy(point)
+        except (CannotEvaluateError, UndecidedError):
+            return self._by_sympy(point)
+        except TooLargeError:  # A long sum may have a closed form.
+            if (closed := self._expression.doit()) == self._expression:
+                raise
+            return FloatFunction(closed, self._symbols)._at(*values)
 
     @cached_property
     def _rounded(self) -> dict[sympy.Float, sympy.Dummy]:
@@ -118,7 +126,14 @@ class FloatFunction(Shown):
     def _by_sympy(self, point: Sequence[fmpq]) -> float:
         """Let SymPy work out its own sums, integrals and special values first, at exact numbers."""
         numbers = dict(zip(self._symbols, map(from_fmpq, point), strict=True))
+        scope = dict(zip(self._symbols, point, strict=True))
         floats = {number: sympy.Rational(number) for number in self._expression.atoms(sympy.Float)}
+        for part in self._expression.atoms(sympy.Function, sympy.Sum, sympy.Product):
+            if not str(type(part).__module__).startswith(_CHEAP_FUNCTIONS):
+                sizes = (x for x in sympy.flatten(part.args) if x.free_symbols <= numbers.keys())
+                wholes = (exact_value(x, scope) or (0, 1) for x in sizes)
+                largest = capped(max((abs(p) for p, q in wholes if q == 1), default=0))
+                require(f"SymPy's own {type(part).__name__}", largest**2 * _SECONDS_PER_SQUARE)
         value = sympy.expand_func(self._expression.xreplace(floats).subs(numbers).doit())
         if value in (sympy.oo, -sympy.oo):
             return math.inf if value > 0 else -math.inf
