@@ -1,5 +1,6 @@
 import itertools
 import math
+import subprocess
 import sys
 import threading
 from types import SimpleNamespace
@@ -198,3 +199,16 @@ def test_an_interrupt_leaves_no_short_limit_behind():
             sys.settrace(tracer)
         assert limits.current().seconds == 60
     assert 10 < len(kept) < 60
+
+
+def test_a_progress_bar_leaves_multiprocessing_alone():
+    script = """
+import multiprocessing
+from exactprob import progress
+progress._QUIET_SECONDS = -1
+with progress.Progress("a job", "steps") as job:
+    job.advance()
+multiprocessing.set_start_method("spawn")
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.returncode, "a job" in run.stderr) == (0, True)

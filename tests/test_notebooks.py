@@ -48,6 +48,31 @@ def test_runs_to_its_end(path):
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
 
 
+@pytest.mark.system
+def test_a_chain_sees_an_edit_in_a_later_cell():
+    import nbclient
+    import nbformat
+
+    rules = """
+JUMPS = {3: 7}
+def step(square):
+    if square < 12:
+        return [(JUMPS.get(square + n, square + n), "1/2") for n in (1, 2)]
+"""
+    cells = [
+        "from exactprob import Chain" + rules,
+        "chain = Chain(0, step); chain",
+        "JUMPS[10] = 1",
+        "chain.expected_steps()",
+        rules,
+        "chain.expected_steps() == Chain(0, step).expected_steps()",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbclient.NotebookClient(notebook, allow_errors=True).execute()
+    assert "read JUMPS, which has changed" in notebook.cells[3].outputs[0].evalue
+    assert notebook.cells[5].outputs[0].data["text/plain"] == "True"
+
+
 @contextmanager
 def jupyterlab(folder):
     """Serve copies of the notebooks on loopback, and yield a function that opens one."""

@@ -8,7 +8,7 @@ from .distribution import Distribution as Distribution
 from .errors import ExactProbError as ExactProbError
 from .errors import ParameterError as ParameterError
 from .errors import TooLargeError as TooLargeError
-from .guess.guess import Conjecture as Conjecture
+from .guess.conjecture import Conjecture as Conjecture
 from .guess.guess import guess_formula as guess_formula
 from .limits import set_limits as set_limits
 from .markov.chain import Chain as Chain

@@ -26,6 +26,7 @@ from exactprob import (
     guess_formula,
     latex,
     set_limits,
+    stats,
 )
 from exactprob.guess import guess as guessing
 from exactprob.guess import holonomic
@@ -209,7 +210,8 @@ def test_each_term_is_asked_for_once_and_ten_are_not_fitted():
     asked = []
     guess = guess_formula(lambda m: asked.append(m) or 3 * 2**m, n, start=5)
     # Two terms fix the recurrence and its initial value.
-    assert asked == list(guess.checked) == list(range(5, 17))
+    assert asked[:12] == list(guess.checked) == list(range(5, 17))
+    assert asked == sorted(set(asked))
     assert guess.recurrence == (Eq(u(n), 2 * u(n - 1)), Eq(u(5), 96))
 
 
@@ -306,7 +308,12 @@ def test_it_says_that_it_is_a_conjecture_wherever_it_shows():
         assert "general" in shown
     assert isinstance(guess, Conjecture)
     assert pickle.loads(pickle.dumps(guess)) == guess
-    assert {name for name in dir(guess) if name[0] != "_"} == {"formula", "recurrence", "checked"}
+    assert {name for name in dir(guess) if name[0] != "_"} == {
+        "formula",
+        "recurrence",
+        "checked",
+        "term",
+    }
 
 
 def test_terms_with_cases_and_terms_that_run_out_are_named():
@@ -315,3 +322,46 @@ def test_terms_with_cases_and_terms_that_run_out_are_named():
         guess_formula(lambda n: Walk({1: chance, -1: 1 - chance}, high=n), "n")
     with pytest.raises(ParameterError, match="go on for longer"):
         guess_formula(lambda n: Fermat(n, 0, 5), "n")
+
+
+def test_a_guess_that_fails_far_out_is_not_returned(monkeypatch):
+    monkeypatch.setattr(guessing, "_FAR_SECONDS", 1000)
+    with pytest.raises(ParameterError, match=r"a guess that fitted up to \d+ failed at \d+"):
+        guess_formula(lambda m: New21(m + 4, m, 20), n)
+    late = guess_formula(lambda m: m if m < 20 else 2**m, n)
+    assert (late.formula, late.checked.start) == (2**n, 20)
+    assert guess_formula([2**m for m in range(15)].__getitem__, n).formula == 2**n
+
+
+@pytest.mark.parametrize(
+    ("first", "weights"),
+    [((1, 1), (1, 1)), ((1, 0), (Rational(-2, 3), Rational(-1, 3))), ((1, p), (p, 1 - p**2))],
+)
+def test_a_formula_with_roots_reduces_at_a_whole_n(first, weights):
+    terms = [0, *first]
+    for _ in range(130):
+        terms.append(sympy.expand(weights[0] * terms[-1] + weights[1] * terms[-2]))
+    guess = guess_formula(terms[:30].__getitem__, n)
+    for m in (1, 7, 40):
+        assert sympy.expand(guess.formula.subs(n, m)) == sympy.expand(guess.term(m)) == terms[m]
+    far = pickle.loads(pickle.dumps(guess)).formula.subs({n: 130, p: Rational(1, 2)})
+    assert far.is_Rational
+    assert far == sympy.S(terms[130]).subs(p, Rational(1, 2))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda m: LonelyCards(m, 2).probability(),
+        lambda m: Walk({1: p, -1: 1 - p}, 1, low=0, high=m + 1).probability(),
+        lambda m: m * harmonic(m),
+        lambda m: stats.poisson.cdf(m, 2),
+    ],
+)
+def test_a_term_comes_from_the_recurrence_where_need_be(function):
+    guess = guess_formula(function, n)
+    assert sympy.cancel(sympy.expand(guess.term(45) - function(45))) == 0
+    with pytest.raises(ParameterError, match="n must be"):
+        guess.term(0)
+    with pytest.raises(TooLargeError):
+        guess.term(10**12)

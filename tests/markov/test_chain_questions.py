@@ -431,3 +431,9 @@ def test_rewards_far_apart_give_the_formula_or_are_refused(size):
         x = Rational(1, 2)
         paid = x ** (size + 1) + 2 * x**size
         assert chain.total_pgf([size, 1].__getitem__, z).subs(z, x) == paid / (6 - paid)
+
+
+@pytest.mark.parametrize(("start", "grown"), [(2, lambda s: s * s), ("a", lambda s: s + s)])
+def test_a_state_that_keeps_growing_is_refused(start, grown):
+    with pytest.raises(TooLargeError, match="keep growing"):
+        Chain(start, lambda state: {grown(state): 1}).expected_steps()

@@ -305,8 +305,10 @@ def test_ties_at_huge_sizes_are_right_or_refused():
     assert stats.nbinom.ppf("11/16", half, "1/4") == 1
     assert stats.poisson.ppf(stats.poisson.cdf(3.5, 2), 2) == 3
     assert stats.binom.ppf(half, 2 * huge + 1, Fraction(1, 2) + Fraction(1, 10**100)) == huge + 1
+    assert stats.poisson.ppf(sympy.exp(-2), 2) == 0
+    assert stats.poisson.ppf(stats.poisson.cdf(40, 1).doit(), 1) == 40
     with pytest.raises(TooLargeError, match="so close to a step"):
-        stats.poisson.ppf(sympy.exp(-2), 2)
+        stats.poisson.ppf(sympy.cosh(2) - sympy.sinh(2), 2)
 
 
 @pytest.mark.parametrize(

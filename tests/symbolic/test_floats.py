@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 from fractions import Fraction
+from functools import lru_cache
 
 import mpmath
 import numpy
@@ -21,6 +22,7 @@ from exactprob import (
     LonelyCards,
     New21,
     ParameterError,
+    TooLargeError,
     latex,
     stats,
     to_function,
@@ -54,11 +56,11 @@ MOVES = {
 
 def check_floats(answer, points, *, symbols=(p, q)):
     """Compare floats with exact arithmetic on the same numbers, wherever the answer has a value."""
-    field = Field([], [answer, *symbols])
-    value, checked = field.element(answer), 0
+    checked = 0
     function = sympy.lambdify(symbols, answer, "math")
     for number, point in enumerate(points):
-        exact = exactly(field, value, dict(zip(symbols, point, strict=True)))
+        at = dict(zip(symbols, point, strict=True))
+        exact = exactly(*in_a_field(case_at(answer, at), tuple(symbols)), at)
         if exact is None or abs(exact) > 1e150:
             continue
         close = pytest.approx(float(exact), rel=1e-9, abs=1e-9)
@@ -68,6 +70,18 @@ def check_floats(answer, points, *, symbols=(p, q)):
             assert float(answer.subs(floats)) == close, point
         checked += 1
     assert checked
+
+
+def case_at(answer, point):
+    numbers = {symbol: sympy.Rational(float(x)) for symbol, x in point.items()}
+    cases = answer.args if answer.is_Piecewise else [(answer, sympy.true)]
+    return next(value for value, test in cases if test.xreplace(numbers))
+
+
+@lru_cache(maxsize=4)
+def in_a_field(answer, symbols):
+    field = Field([], [answer, *symbols])
+    return field, field.element(answer)
 
 
 def exactly(field, value, point):
@@ -341,3 +355,37 @@ def test_a_standard_deviation_near_0_stays_real():
 def test_chances_that_exclude_each_other_from_afar_are_refused(mistake):
     with pytest.raises(ParameterError, match=r"never all be valid|opposite signs"):
         mistake()
+
+
+@pytest.mark.parametrize("run", [7, 30])
+def test_a_guarded_generating_function_is_still_a_quotient_and_takes_complex_numbers(run):
+    z, point = sympy.Symbol("z"), 0.3 + 0.4j
+    pgf = Chain(0, lambda n: {n + 1: p, 0: 1 - p} if n < run else None).steps_pgf(z)
+    feller = (point / 2) ** run * (1 - point / 2) / (1 - point + (point / 2) ** (run + 1))
+    assert pgf.has(Guarded)
+    assert sympy.denom(pgf).coeff(z, 1) == p - 1
+    assert "Guarded" not in sympy.ccode(pgf) + sympy.mathematica_code(pgf)
+    values = [pgf.subs({p: 0.5, z: point}).evalf(), pgf.subs(z, point).subs(p, 0.5).evalf()]
+    values += [sympy.lambdify((p, z), pgf, x)(0.5, point) for x in ("math", "mpmath", "numpy")]
+    assert list(map(complex, values)) == [pytest.approx(feller, rel=1e-12, abs=0)] * 5
+
+
+def test_short_forms_that_need_no_guard():
+    odd = Distribution({0: 1 - p, 1: p}).sum_of(60).probability(lambda heads: heads % 2)
+    assert odd == HALF - (1 - 2 * p) ** 60 / 2
+    assert not Fermat(0, 0, 8, p, draw=q).probability().has(Guarded)
+
+
+def test_to_function_keeps_to_the_limits():
+    n, k = sympy.symbols("n k")
+    coupons = 10**5 * math.fsum(1 / i for i in range(1, 10**5 + 1))
+    assert to_function(n * sympy.harmonic(n), n)(10**5) == pytest.approx(coupons, rel=1e-15)
+    assert to_function(sympy.harmonic(n, 2), n)([3, 10**9]).tolist() == [
+        49 / 36,
+        1.6449340658482265,
+    ]
+    assert to_function(sympy.Product(1 - k**-2, (k, 2, n)), n)(2000) == 2001 / 4000
+    assert to_function(sympy.Sum(k, (k, 1, n)), n)(10**9) == 10**9 * (10**9 + 1) / 2
+    for slow in (sympy.bell(n), sympy.Sum(1 / (k**3 + k + 1), (k, 1, n))):
+        with pytest.raises(TooLargeError):
+            to_function(slow, n)(10**9)

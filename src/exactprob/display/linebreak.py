@@ -48,6 +48,7 @@ _FACTOR = "\t"
 def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_BLOCK) -> list[str]:
     """Return the lines, with sums of more than ``terms`` terms abbreviated."""
     breaker = _Breaker(TexPrinter(min(SHOWN_DIGITS, max(int(room) - 4, _FEWEST_DIGITS))), terms)
+    expr = _opened(expr, breaker.printer)
     if breaker.fits(expr, room):
         return [breaker.printer.tex(expr)]
     value = expr.rhs if isinstance(expr, sympy.Eq) else expr
@@ -55,6 +56,14 @@ def break_lines(expr: sympy.Basic, room: float = PAGE, terms: int = TERMS_IN_A_B
         return [line for case in value.args for line in _case_lines(expr, case, room, terms)]
     first, *rest = _filled(breaker.pieces(expr, room - _INDENT), room - _INDENT)
     return [first, *(rf"\quad {{}} {line}" for line in rest)]
+
+
+def _opened(expr: sympy.Basic, printer: TexPrinter) -> sympy.Basic:
+    """Return the body of a formula that is no more than that, and so needs no brackets here."""
+    if isinstance(expr, sympy.Eq):
+        return sympy.Eq(expr.lhs, _opened(expr.rhs, printer), evaluate=False)
+    head, body, tail = printer.notation(expr) or Notation()
+    return expr if head or tail or body is None else _opened(body, printer)
 
 
 def _case_lines(whole: sympy.Basic, case: sympy.Tuple, room: float, terms: int) -> list[str]:

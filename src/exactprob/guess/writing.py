@@ -128,7 +128,7 @@ class Writer:
             if polynomial.degree() == 1:
                 total += sympy.factor(weight) * sympy.factor(-polynomial.TC()) ** self.n
             else:
-                weights = (sympy.cancel(sympy.expand(weight).coeff(x, power)) for power in (0, 1))
+                parts = (sympy.cancel(sympy.expand(weight).coeff(x, power)) for power in (0, 1))
                 root = sympy.expand(sympy.roots(factor, x, multiple=True)[-1])
-                total += Binet(self.n, *weights, *polynomial.all_coeffs()[1:], root)
+                total += Binet(self.n, *parts, *polynomial.all_coeffs()[1:], root)
         return total

@@ -26,8 +26,9 @@ from exactprob.markov import questions
 from exactprob.markov.display import Unknown, first_moves, moves_of, name_of, with_chances
 from exactprob.markov.explore import expression_of
 from exactprob.markov.linear import distinct
-from exactprob.markov.model import Model, key_of
+from exactprob.markov.model import Model
 from exactprob.markov.paths import Algebra, Paths, Question
+from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.problem import Problem, Trial
 from exactprob.symbolic.names import Names

@@ -6,9 +6,9 @@ from typing import Any
 import sympy
 
 from exactprob.errors import ParameterError, brief
-from exactprob.markov.model import key_of
 from exactprob.markov.paths import Algebra, Paths
 from exactprob.markov.rules import Rules
+from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 
 
@@ -59,7 +59,7 @@ class Conditioned:
         if last is None or last[0].model.numbers.get(key_of(state)) not in last[2]:
             last = self._chances(Paths(self.rules, {state: sympy.S.One}, is_shared=True))
         paths, algebra, values = last
-        model, number = paths.model, paths.model.number_of(state)
+        model, number = paths.model, paths.model.numbers[key_of(state)]
         if not values[number]:
             raise ParameterError(
                 f"the game cannot end as given from the state {brief(state)}; start elsewhere"

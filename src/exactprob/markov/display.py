@@ -17,8 +17,9 @@ from exactprob.display.words import series, words
 from exactprob.distribution.weights import gathered
 from exactprob.errors import TooLargeError
 from exactprob.markov.explore import expression_of
-from exactprob.markov.model import Model, key_of
+from exactprob.markov.model import Model
 from exactprob.markov.rules import Rules
+from exactprob.markov.states import key_of
 from exactprob.pickles import portable
 
 Moves: TypeAlias = Collection[tuple[Any, sympy.Expr]]
@@ -69,7 +70,7 @@ def first_moves(
         while len(found) < min(len(met), most):
             state = next(islice(met.values(), len(found), None))
             model, _ = rules.explore([state], depth=1)
-            moves = named_moves(model, model.number_of(state))
+            moves = named_moves(model, model.numbers[key_of(state)])
             found.append((state, moves))
             met.update((key_of(other), other) for other, _ in moves)
     return found, len(found) == len(met)

@@ -4,20 +4,21 @@ import sys
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable
 from fractions import Fraction
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, TypeAlias
 
 import sympy
 from flint import fmpq
 
 from exactprob import limits
-from exactprob.arith.outcomes import handed, pairs_of
+from exactprob.arith.outcomes import pairs_of
 from exactprob.arith.parse import read_number
 from exactprob.display.text import text
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, require
-from exactprob.markov.model import OWN_KEYS, Model, key_of
+from exactprob.markov.model import Model
+from exactprob.markov.states import Numbers
 from exactprob.progress import Deadline
 from exactprob.symbolic.faces import generic, is_rational_in_cases
 from exactprob.symbolic.fields import read_settled_chance, require_feasible, total
@@ -27,7 +28,6 @@ from exactprob.symbolic.formula import from_fmpq
 Exact: TypeAlias = fmpq | sympy.Expr
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _SURE = (_ONE,)
-_TUPLES = {tuple}
 _SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
@@ -56,38 +56,11 @@ def read_amount(value: Any, name: str, *fields: object) -> Exact:
     return fmpq(number.p, number.q) if number.is_Rational else number
 
 
-class _Numbers(dict[Any, int]):
-    """Gives each new state the next number."""
-
-    def __init__(self) -> None:
-        self.states: list[Any] = []
-
-    def __missing__(self, state: Any) -> int:
-        """Take a state that is its own key."""
-        number = self[state] = len(self.states)
-        self.states.append(state)
-        return number
-
-    def of_any(self, state: Any) -> int:
-        if (number := self.get(key := key_of(state))) is None:
-            number = self[key] = len(self.states)
-            self.states.append(handed(state))
-        return number
-
-    def of_each(self, states: Collection[Any]) -> tuple[int, ...]:
-        kinds = set(map(type, states))
-        if kinds <= OWN_KEYS or (
-            kinds == _TUPLES and OWN_KEYS.issuperset(map(type, chain.from_iterable(states)))
-        ):
-            return tuple(map(self.__getitem__, states))
-        return tuple(map(self.of_any, states))
-
-
 class Explorer:
     """One breadth-first search. It belongs to one thread, and is thrown away if interrupted."""
 
     def __init__(self, starts: Iterable[Any], checks_signs: bool = True) -> None:
-        numbers, self._checks_signs = _Numbers(), checks_signs
+        numbers, self._checks_signs = Numbers(), checks_signs
         self.model = Model(numbers.states, numbers)
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""

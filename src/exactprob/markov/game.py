@@ -20,8 +20,9 @@ from exactprob.markov import display, policy_iteration
 from exactprob.markov.chain import Chain, read_start
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Explorer, read_amount
-from exactprob.markov.model import Model, key_of
+from exactprob.markov.model import Model
 from exactprob.markov.rules import Rules
+from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.pickles import public
 from exactprob.symbolic.formula import decimal_float, from_fmpq

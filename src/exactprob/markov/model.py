@@ -2,46 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 from itertools import chain, pairwise, starmap
 from typing import Any
 
 from flint import fmpq
 
-from exactprob.arith.outcomes import PLAIN_TYPES, plain
 from exactprob.markov.scc import closed_components, strong_components
-
-OWN_KEYS = PLAIN_TYPES - {bool}
-"""States of these types, and plain tuples of them, are their own keys."""
-_MARKED = object()
-_flat_marks: dict[tuple[type, ...], object] = {}
-
-
-def key_of(state: Any) -> Any:
-    """Return what a state is known by.
-
-    Python takes True for 1, and a named tuple for any other with the same items. Here they differ,
-    while 0.1 + 0.2 is 0.3.
-    """
-    if type(state) in OWN_KEYS:
-        return state
-    if isinstance(state, tuple):
-        kinds = type(state), *map(type, state)
-        if kinds not in _flat_marks and PLAIN_TYPES.issuperset(kinds[1:]):
-            _flat_marks[kinds] = _marks(state)
-        if (marks := _flat_marks.get(kinds, _MARKED)) is not _MARKED:
-            return state if marks is None else (_MARKED, state, marks)
-    state = plain(state)
-    return state if (marks := _marks(state)) is None else (_MARKED, state, marks)
-
-
-def _marks(state: Any) -> object:
-    kind = type(state)
-    if not isinstance(state, tuple):
-        return kind if kind is bool or isinstance(state, Enum) else None
-    inner = tuple(map(_marks, state))
-    return None if kind is tuple and not any(inner) else (kind, inner)
 
 
 @dataclass(eq=False)
@@ -55,7 +22,7 @@ class Model:
     states: list[Any]
     """As the user's functions are handed them."""
     numbers: dict[Any, int]
-    """By their keys."""
+    """By their keys: see ``states.key_of``."""
     first_action: list[int] = field(default_factory=lambda: [0])
     """For each state, and then the count of all actions."""
     targets: list[tuple[int, ...]] = field(default_factory=list)
@@ -70,9 +37,6 @@ class Model:
     """For each state of a game, what the user calls its actions; empty if it is absorbing."""
     kept: dict[object, Any] = field(default_factory=dict)
     """Results that other starts can use. Each is stored whole, and not changed."""
-
-    def number_of(self, state: Any) -> int:
-        return self.numbers[key_of(state)]
 
     def actions(self, state: int) -> range:
         return range(self.first_action[state], self.first_action[state + 1])

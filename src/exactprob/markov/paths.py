@@ -14,8 +14,9 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import linear
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of
-from exactprob.markov.model import Model, key_of
+from exactprob.markov.model import Model
 from exactprob.markov.rules import Rules, symbolic_in
+from exactprob.markov.states import key_of
 from exactprob.symbolic.faces import WHOLE, Face
 from exactprob.symbolic.fields import Field
 
@@ -77,7 +78,9 @@ class Paths:
         self.rules, self.given_start, self.is_shared, self.face = rules, start, is_shared, face
         self.model, self.members = rules.explore(list(start), depth, halts)
         self.start: dict[int, Exact] = {
-            self.model.number_of(state): fmpq(chance.p, chance.q) if chance.is_Rational else chance
+            self.model.numbers[key_of(state)]: fmpq(chance.p, chance.q)
+            if chance.is_Rational
+            else chance
             for state, chance in start.items()
         }
 

@@ -14,9 +14,9 @@ from exactprob.errors import ParameterError, brief
 from exactprob.limits import STEP, capped, require
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
-from exactprob.markov.model import key_of
 from exactprob.markov.paths import Algebra, Paths, Question
 from exactprob.markov.scc import bits_of, require_room
+from exactprob.markov.states import key_of
 from exactprob.markov.vanishing import Asked, one_with_cases, with_cases
 from exactprob.progress import Deadline
 from exactprob.symbolic.faces import put

@@ -10,7 +10,8 @@ from flint import fmpq
 from exactprob.errors import ParameterError, brief
 from exactprob.markov.explore import Exact, Explorer
 from exactprob.markov.linear import distinct
-from exactprob.markov.model import Model, key_of
+from exactprob.markov.model import Model
+from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.symbolic.faces import generic
 from exactprob.symbolic.fields import require_feasible
@@ -49,7 +50,7 @@ class Rules:
         """Return a model and the states met in it, not going past those where ``halts`` is true."""
         is_complete, model = depth is None and halts is None, self._largest
         if model is not None and all(key_of(state) in model.numbers for state in starts):
-            numbers = list(map(model.number_of, starts))
+            numbers = [model.numbers[key_of(state)] for state in starts]
             if is_complete:
                 return model, model.reached_from(numbers)
             return model, model.nearest_first(numbers, depth, halts)

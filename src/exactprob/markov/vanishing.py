@@ -16,10 +16,10 @@ import sympy
 from exactprob.errors import ParameterError
 from exactprob.markov.conditioning import Conditioned, Weighed
 from exactprob.markov.explore import expression_of
-from exactprob.markov.model import key_of
 from exactprob.markov.paths import Paths
 from exactprob.markov.rules import Rules
 from exactprob.markov.scc import closed_components, strong_components
+from exactprob.markov.states import key_of
 from exactprob.progress import Deadline
 from exactprob.symbolic import faces
 from exactprob.symbolic.faces import WHOLE, Face
@@ -245,7 +245,7 @@ def _on(paths: Paths, face: Face, halts: Callable[[Any], object] | None) -> Path
         return faces.reduced_on(expression_of(chance), face)
 
     def step(state: Any) -> Any:
-        i = model.number_of(state)
+        i = model.numbers[key_of(state)]
         states = map(model.states.__getitem__, model.targets[i])
         return list(zip(states, map(chance_on, model.chances[i]), strict=True)) or None
 

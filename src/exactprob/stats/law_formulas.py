@@ -96,7 +96,7 @@ class LawFormula(Valued, sympy.Function):
     @classmethod
     def if_short(cls, *args: Expr) -> Expr | None:
         """Return the closed form if that is short, in a guard that rounds it correctly."""
-        if all(x.is_Rational and max(abs(x.p), x.q) <= _SMALL for x in args):
+        if _are_small(args):
             value = cls(*args, evaluate=False).doit()
             if is_short(value):
                 return exact_result(value) if value.is_Rational else Guarded(value)
@@ -253,7 +253,8 @@ class Chance(LawFormula):
     def __mul__(self, other: Any) -> Any:
         """Write it out beside its own variable, where ``integrate`` would not look for cases."""
         shared = self.args[0].free_symbols & getattr(other, "free_symbols", set())
-        plain = self.written_out() if shared and not self.law._is_discrete else None
+        is_short = not self.law._is_discrete and _are_small(self.args[1:])
+        plain = self.written_out() if shared and is_short else None
         return super().__mul__(other) if plain is None else plain * other
 
     __rmul__ = __mul__
@@ -353,7 +354,7 @@ class Tail(Chance):
         return sympy.Add(1, sympy.Mul(-1, lower)) if self.upper else self
 
     def slope(self, x: sympy.Symbol) -> Expr:
-        return (-1 if self.upper else 1) * self.density(*self.args) * self.args[0].diff(x)
+        return (-1 if self.upper else 1) * self.args[0].diff(x) * self.density(*self.args)
 
     def __rsub__(self, other: Any) -> Any:
         """Take 1 minus a tail as the other tail: SymPy's subtraction could leave nothing."""
@@ -488,6 +489,10 @@ def formulas_of(law: type["Law"]) -> dict[str, Any]:
         add("ppf", Quantile, of=cdf)
         add("isf", Quantile, of=sf, upper=True)
     return made
+
+
+def _are_small(numbers: Collection[Expr]) -> bool:
+    return all(x.is_Rational and max(abs(x.p), x.q) <= _SMALL for x in numbers)
 
 
 def _bits(number: sympy.Rational) -> float:

@@ -1,0 +1,67 @@
+"""When two states are one, and the numbers that they are given."""
+
+from collections.abc import Collection
+from enum import Enum
+from itertools import chain
+from typing import Any
+
+from exactprob.arith.outcomes import PLAIN_TYPES, handed, plain
+
+_TUPLES = {tuple}
+_OWN_KEYS = PLAIN_TYPES - {bool}
+"""States of these types, and plain tuples of them, are their own keys."""
+_MARKED = object()
+_flat_marks: dict[tuple[type, ...], object] = {}
+
+
+def key_of(state: Any) -> Any:
+    """Return what a state is known by.
+
+    Python takes True for 1, and a named tuple for any other with the same items. Here they differ,
+    while 0.1 + 0.2 is 0.3.
+    """
+    if type(state) in _OWN_KEYS:
+        return state
+    if isinstance(state, tuple):
+        kinds = type(state), *map(type, state)
+        if kinds not in _flat_marks and PLAIN_TYPES.issuperset(kinds[1:]):
+            _flat_marks[kinds] = _marks(state)
+        if (marks := _flat_marks.get(kinds, _MARKED)) is not _MARKED:
+            return state if marks is None else (_MARKED, state, marks)
+    state = plain(state)
+    return state if (marks := _marks(state)) is None else (_MARKED, state, marks)
+
+
+def _marks(state: Any) -> object:
+    kind = type(state)
+    if not isinstance(state, tuple):
+        return kind if kind is bool or isinstance(state, Enum) else None
+    inner = tuple(map(_marks, state))
+    return None if kind is tuple and not any(inner) else (kind, inner)
+
+
+class Numbers(dict[Any, int]):
+    """Gives each new state the next number."""
+
+    def __init__(self) -> None:
+        self.states: list[Any] = []
+
+    def __missing__(self, state: Any) -> int:
+        """Take a state that is its own key."""
+        number = self[state] = len(self.states)
+        self.states.append(state)
+        return number
+
+    def of_any(self, state: Any) -> int:
+        if (number := self.get(key := key_of(state))) is None:
+            number = self[key] = len(self.states)
+            self.states.append(handed(state))
+        return number
+
+    def of_each(self, states: Collection[Any]) -> tuple[int, ...]:
+        kinds = set(map(type, states))
+        if kinds <= _OWN_KEYS or (
+            kinds == _TUPLES and _OWN_KEYS.issuperset(map(type, chain.from_iterable(states)))
+        ):
+            return tuple(map(self.__getitem__, states))
+        return tuple(map(self.of_any, states))
