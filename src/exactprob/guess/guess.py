@@ -33,7 +33,7 @@ from exactprob.symbolic.formula import Formula, unguarded
 
 _GCDS_IN_A_GUESS = 300  # On numbers as long as the last term, to fit and check a small recurrence.
 # Far sizes lie close enough together for one call's time to foretell the next.
-_FAR_SECONDS, _FAR_TERMS, _FAR_GROWTH = 2.0, 100, 0.25
+_FAR_SECONDS, _FAR_TERMS, _FAR_GROWTH = 1.0, 100, 0.25
 _NOISE_SECONDS = 0.002
 _TIMED_SECONDS = 0.1  # A quicker call says little about the next.
 
@@ -48,7 +48,7 @@ def guess_formula(
     hold other symbols, and is called once for each term. The recurrence is linear in the terms or
     in their reciprocals, with polynomial coefficients, and of the least order that is found. Both
     it and the formula are checked exactly on at least ten further terms than those they were
-    fitted to, and then at far sizes for about two seconds. Irregular terms at the start are left
+    fitted to, and then at far sizes as time allows. Irregular terms at the start are left
     out of the Conjecture's ``checked``.
 
     If nothing fits 120 terms it raises ParameterError, and if the limits end the search first
@@ -129,7 +129,8 @@ class _Terms:
 
     def confirm(self, conjecture: Conjecture) -> bool:
         """Compare it with far terms, as long as the function gives them in time."""
-        index, end = max(self.values), min(monotonic() + _FAR_SECONDS, self._deadline)
+        allowed = max(_FAR_SECONDS, sum(self._seconds))
+        index, end = max(self.values), min(monotonic() + allowed, self._deadline)
         farthest, before, last = index + max(_FAR_TERMS, index), *self._seconds[-4::3]
         gap = 3
         while index < farthest:

@@ -2,12 +2,10 @@
 
 from collections.abc import Collection
 from enum import Enum
-from itertools import chain
 from typing import Any
 
 from exactprob.arith.outcomes import PLAIN_TYPES, handed, plain
 
-_TUPLES = {tuple}
 _OWN_KEYS = PLAIN_TYPES - {bool}
 """States of these types, and plain tuples of them, are their own keys."""
 _MARKED = object()
@@ -59,9 +57,11 @@ class Numbers(dict[Any, int]):
         return number
 
     def of_each(self, states: Collection[Any]) -> tuple[int, ...]:
-        kinds = set(map(type, states))
-        if kinds <= _OWN_KEYS or (
-            kinds == _TUPLES and _OWN_KEYS.issuperset(map(type, chain.from_iterable(states)))
-        ):
-            return tuple(map(self.__getitem__, states))
-        return tuple(map(self.of_any, states))
+        for state in states:
+            if type(state) is tuple:
+                for part in state:
+                    if type(part) not in _OWN_KEYS:
+                        return tuple(map(self.of_any, states))
+            elif type(state) not in _OWN_KEYS:
+                return tuple(map(self.of_any, states))
+        return tuple(map(self.__getitem__, states))
