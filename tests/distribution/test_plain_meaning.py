@@ -1,5 +1,7 @@
+from decimal import Decimal
 from fractions import Fraction
 
+import numpy
 import pytest
 import sympy
 from sympy import Rational
@@ -60,3 +62,20 @@ def test_chances_in_other_shapes_are_the_same_distribution():
     expanded = Distribution({heads: sympy.expand(chance) for heads, chance in tosses.items()})
     assert (tosses, hash(tosses)) == (expanded, hash(expanded))
     assert tosses != tosses.subs(p, 1 - p)
+
+
+@pytest.mark.parametrize(
+    "tenths", [Distribution.uniform([0.1, 0.2, 0.3]), D6.given(lambda v: v < 4) * 0.1]
+)
+def test_a_float_outcome_beside_any_kind_of_number(tenths):
+    third = Rational(1, 3)
+    for middle in (tenths.mean(), Fraction(1, 5), numpy.float64(0.2)):
+        assert tenths.probability(lambda v, m=middle: v > m) == third
+        assert tenths.probability(lambda v, m=middle: m < v) == third
+        assert tenths.probability(lambda v, m=middle: m == v) == third
+    assert tenths.probability(lambda v: v == Decimal("0.2")) == third
+    assert tenths.probability(lambda v: round(v, 1) + 0.2 <= 0.3) == third
+    assert tenths.probability(lambda v: v in {0.1, 0.3}) == 2 * third
+    assert tenths.map(lambda v: divmod(v, 0.1)[0]).mean() == 2
+    assert tenths.map({0.1: 1, 0.2: 2, 0.3: 6}.__getitem__).mean() == 3
+    assert tenths.probability(lambda v: v not in {Fraction(1, 10)}) == 2 * third

@@ -2,7 +2,8 @@
 
 import functools
 import pickle
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import astuple, dataclass
 from types import SimpleNamespace
 
 import networkx
@@ -75,6 +76,11 @@ class Race:
     __call__ = step
 
 
+class Relay(Race):
+    def step(self, state):
+        return super().step(state)
+
+
 @dataclass(slots=True)
 class Settings:
     goal: int = 3
@@ -97,6 +103,19 @@ def ways_to_hold_a_goal():
     yield up_to(lambda: array[0]), lambda: array.fill(5)
     yield up_to(lambda: frame["a"][0]), lambda: frame.replace(3, 5, inplace=True)
     yield up_to(lambda: len(graph.nodes)), lambda: graph.add_edge(2, 3)
+    relay, whole, bare, fourth, fifth = Relay(), Settings(), Race(), [3], [3]
+    yield relay.step, lambda: setattr(relay, "goal", 5)
+    yield up_to(lambda: astuple(whole)[0]), lambda: setattr(whole, "goal", 5)
+    yield up_to(lambda: getattr(bare, "limit", 3)), lambda: setattr(bare, "limit", 5)
+    goals, largest = defaultdict(lambda: max(fourth)), numpy.vectorize(lambda _: max(fifth))
+    yield up_to(lambda: goals.default_factory()), lambda: fourth.append(5)
+    yield up_to(lambda: largest(0)), lambda: fifth.append(5)
+
+    def tagged():
+        return tagged.goal
+
+    tagged.goal = 3
+    yield up_to(tagged), lambda: setattr(tagged, "goal", 5)
     first, second, third = [3], [3], [3]
     yield up_to(functools.partial(max, first)), lambda: first.append(5)
     yield up_to(functools.cache(lambda: max(second))), lambda: second.append(5)
@@ -132,6 +151,14 @@ def test_what_is_no_change_to_the_rules():
     race.goal = 9
     with pytest.raises(ParameterError, match=r"race\.goal"):
         first.starting_at(-1).expected_steps()
+
+
+def test_a_table_may_hold_the_chain_that_reads_it():
+    frame = pandas.DataFrame({"goal": [3]})
+    frame["chain"] = [Chain(0, up_to(lambda: frame.goal[0]))]
+    with pytest.raises(ParameterError, match="read frame"):
+        frame.chain[0].expected_steps()
+    assert Chain(0, up_to(lambda: frame.goal[0])).expected_steps() == 3
 
 
 QUESTIONS = [

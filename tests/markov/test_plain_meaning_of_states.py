@@ -1,5 +1,6 @@
 import enum
 from collections import namedtuple
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy
@@ -96,3 +97,23 @@ def test_floats_in_tuples_and_in_games():
 
     game = Game((0.3, "small"), choices, lambda end: end[0] == 0.5)
     assert (game.value(), game.best((0.1 + 0.2, "small"))) == (Rational(7, 31), ("bet",))
+
+
+@dataclass(frozen=True)
+class Place:
+    x: float
+
+
+def test_a_float_is_meant_in_a_later_state_and_inside_a_dataclass():
+    late = Chain(
+        "start", lambda x: {0.1: 1} if x == "start" else {0: 1} if x + 0.2 <= 0.3 and x else None
+    )
+    assert late.expected_steps() == 2
+    assert (
+        Chain(Place(0.0), lambda s: {Place(s.x + 0.1): 1} if s.x < 1 else None).expected_steps()
+        == 10
+    )
+    wealth = Chain(1.0, lambda x: {x * 1.1: H, x * 0.9: H}).after(16)
+    assert (len(wealth), wealth.mean()) == (17, 1)
+    halving = Chain(0.5, lambda x: [((1 + x) / 2, 1)] if 1 - x > 1e-18 else None)
+    assert halving.expected_steps() == 59

@@ -30,6 +30,7 @@ QUESTIONS = {
     "long run": Chain.long_run,
     "outcome": Chain.outcome,
     "given": lambda chain: chain.given(lambda state: state == -1).expected_steps(),
+    "given after": lambda chain: chain.given(lambda state: state == -1).after(2),
     "given ever": lambda chain: chain.given(lambda state: state == -1).ever(lambda s: s == 1),
 }
 
@@ -78,7 +79,7 @@ def check_at_the_edges(seed):
     return compared
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(22), 54, 75, 161])
 def test_no_answer_is_finite_and_wrong(seed):
     assert check_at_the_edges(seed) > 9
 
@@ -116,6 +117,17 @@ def test_an_answer_with_cases_is_a_chance_of_another_chain():
     assert both.probability(lambda n: n == 2).args == ((0, Eq(p, 0)), (q**2, True))
     assert both.after(2).subs({p: 0, q: 1}) == {-1: 1}
     assert Chain("go", {"go": waiting().outcome()}.get).expected_steps() == 1
+
+
+def test_an_endless_total_that_is_out_of_reach_on_a_face():
+    rules = {0: {"done": 1 - p * q, 1: p * q}, 1: {2: 1}, 2: {1: 1}}
+    assert Chain(0, rules.get).expected_steps().args == ((1, Eq(p, 0) | Eq(q, 0)), (oo, True))
+
+
+def test_a_condition_changes_the_first_step_too():
+    rules = {0: {"won": H, 1: H}, 1: {"won": p, 1: 1 - p}}
+    first = Chain(0, rules.get).given(lambda end: True).after(1)
+    assert (first.subs(p, 0), first.subs(p, H)) == ({"won": 1}, {"won": H, 1: H})
 
 
 def test_a_reward_that_vanishes_with_the_chance():

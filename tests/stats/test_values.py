@@ -24,6 +24,8 @@ with mpmath.workdps(60):
         (lambda value: sympy.S.One - value, 1),
         (lambda value: -value + 1.0, 1),
         (lambda value: abs(2 * value - 2), 2),
+        (lambda value: sympy.expand(1 - value), 1),
+        (lambda value: sympy.factor(2 - 2 * value), 2),
         (lambda value: value / 2 - H, -0.5),
         (lambda value: value**2 - 1, -2),
         (lambda value: 1 / value - 1, 1),
@@ -39,6 +41,15 @@ def test_arithmetic_keeps_the_digits(job, multiple):
 def test_arithmetic_on_a_walks_value_keeps_the_digits():
     steps = Walk({1: "2/3", -1: "1/3"}, 600, low=0, high=10**9).expected_steps()
     assert float(steps - 3 * (10**9 - 600)) == pytest.approx(-3e9 * 2.0**-600, rel=1e-12, abs=0)
+
+
+def test_whole_parts_and_high_powers():
+    assert [math.floor(x) for x in (poisson.cdf(100, 1), -poisson.sf(200, 1))] == [0, -1]
+    assert math.ceil(poisson.sf(200, 1)) == 1
+    assert float(poisson.cdf(100, 1) ** 10**160) == pytest.approx(math.exp(-TAIL * 1e160))
+    assert float(poisson.pmf(2, 3) ** 10**12) == 0
+    with pytest.raises(TooLargeError):
+        binom.cdf(20, 100, "1/100") ** 10**9
 
 
 def test_short_closed_forms_come_as_such():

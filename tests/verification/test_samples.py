@@ -249,3 +249,7 @@ def test_counts_in_a_series_and_shares_are_not_taken_for_samples():
 def test_a_list_of_narrow_floats_is_allowed_their_rounding():
     drawn = numpy.random.default_rng(1).beta(2, 0.3, 10_000).astype("float32")
     assert verify_samples(list(drawn), stats.beta(2, "0.3"))
+
+
+def test_constant_doubles_are_not_taken_for_narrower_floats():
+    assert not verify_samples(numpy.ones(10**5), stats.beta(10**4, 1)).passed

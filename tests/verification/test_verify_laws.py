@@ -383,3 +383,10 @@ def test_the_audit_confirms_true_accusations_alone(script, command, case, wrong)
     assert script.is_confirmed(interface, check)
     assert not script.is_confirmed(interface, replace(check, computed=float(check.expected)))
     assert not script.is_confirmed(interface, replace(check, expected=check.expected + 2))
+
+
+def test_a_crash_in_arithmetic_at_a_fractional_k_is_a_fault():
+    def cdf(k, p):
+        return float(stats.geom.cdf(k, Fraction(p))) / (k < 2 or k % 1 == 0)
+
+    assert {check.status for check in verify(cdf, stats.geom.cdf).failures} == {"raised"}

@@ -1,16 +1,20 @@
 """The fraction that a float stands for, and numbers that keep to it in the user's own code."""
 
 import math
+import numbers
 import operator
+import threading
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 _LARGEST_DENOMINATOR = 10**6
 _ROUNDINGS = 8  # Of a number near 1, which allows for 1 - 0.999 and for a spreadsheet's 15 digits.
 # Some fraction is near any float. This is about the chance to be as near by accident.
 _ACCIDENT = Fraction(1, 4000)
+_LONGEST_BITS = 4000  # A longer fraction gives way to its float.
 TYPED_DIGITS = {53: 12, 24: 6, 11: 3}
 """By the bits of a format, the most digits that are taken as typed."""
 
@@ -59,21 +63,49 @@ def cleaned(value: float) -> float:
 class MeantFloat(float):
     """A float that compares and computes as the fraction that it stands for."""
 
-    __slots__ = ()
-    __hash__ = float.__hash__  # It is still found where the user has it as a key.
+    __slots__ = ("fraction",)
+    __array_priority__ = 1  # NumPy's numbers then leave a sum to it.
+    fraction: Fraction
+
+    def __hash__(self) -> int:
+        lookups.hashed += 1
+        return float.__hash__(self)  # It is still found where the user has it as a key.
+
+    @property
+    def numerator(self) -> int:
+        return self.fraction.numerator
+
+    @property
+    def denominator(self) -> int:
+        return self.fraction.denominator
 
     def __repr__(self) -> str:
-        return repr(cleaned(float(self)))
+        return repr(float(self.fraction))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return float, (float(self),)
+
+
+numbers.Rational.register(MeantFloat)  # So that a Fraction on its left compares it as one.
+
+
+def as_meant(value: float, fraction: Fraction | None = None) -> float:
+    """Return a MeantFloat, unless the float stands for no fraction."""
+    if type(value) is MeantFloat or (fraction is None and (fraction := meant(value)) is None):
+        return value
+    made = MeantFloat(value)
+    made.fraction = fraction
+    return made
 
 
 class MeantFraction(Fraction):
     """A Fraction that takes a float beside it for the fraction which that stands for."""
 
     __slots__ = ()
-    __hash__ = Fraction.__hash__
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        lookups.hashed += 1
+        return Fraction.__hash__(self)
 
     def __repr__(self) -> str:
         return repr(Fraction(self))
@@ -82,12 +114,23 @@ class MeantFraction(Fraction):
         return Fraction, self.as_integer_ratio()
 
 
+class _Lookups(threading.local):
+    """Counts that tell whether a set or a dict was asked for such a number, and held it."""
+
+    hashed = matched = 0
+
+
+lookups = _Lookups()
+
+
 def _exact(value: object) -> int | Fraction | None:
-    if isinstance(value, float):
-        return meant(float(value))
-    if type(value) is MeantFraction:
+    if type(value) in (int, bool, Fraction):
+        return cast(int | Fraction, value)
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal) and value.is_finite():
         return Fraction(value)
-    return value if isinstance(value, int | Fraction) else None
+    return meant(float(value)) if isinstance(value, float) else None
 
 
 def _method(parent: type, name: str, operation: Callable[..., Any], step: int = 1) -> Any:
@@ -95,15 +138,18 @@ def _method(parent: type, name: str, operation: Callable[..., Any], step: int = 
     inherited = getattr(parent, name)
 
     def method(*operands: Any) -> Any:
-        exact = list(map(_exact, operands))
+        exact = [x.fraction if type(x) is MeantFloat else _exact(x) for x in operands]
         if any(value is None for value in exact):
             result = inherited(*operands)
-            return MeantFloat(result) if type(result) is float else result
+            return as_meant(result) if type(result) is float else result
         result = operation(*exact[::step])
         if type(result) is not Fraction:
+            lookups.matched += result is True and operation is operator.eq
             return result
-        is_float = any(isinstance(value, float) for value in operands)
-        return MeantFloat(result) if is_float else MeantFraction(result)
+        if not any(isinstance(value, float) for value in operands):
+            return MeantFraction(result)
+        is_long = result.denominator.bit_length() > _LONGEST_BITS
+        return float(result) if is_long else as_meant(float(result), result)
 
     return method
 
@@ -112,7 +158,7 @@ def _add_methods(kind: Any, parent: Any) -> None:
     alone = [
         getattr(operator, x) for x in ("eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs")
     ]
-    for operation in (*alone, int, math.floor, math.ceil, math.trunc):
+    for operation in (*alone, int, round, math.floor, math.ceil, math.trunc):
         name = f"__{operation.__name__}__"
         if hasattr(parent, name):
             setattr(kind, name, _method(parent, name, operation))
@@ -124,6 +170,7 @@ def _add_methods(kind: Any, parent: Any) -> None:
         is_short = type(exponent) is int and (parent is Fraction or abs(exponent) <= 64)
         return (exact_power if is_short else parent.__pow__)(self, exponent)
 
+    kind.__divmod__ = lambda self, other: (self // other, self % other)
     exact_power = _method(parent, "__pow__", operator.pow)
     kind.__pow__ = power
 

@@ -2,24 +2,29 @@
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
+from copy import copy
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
+from sympy.core.sympify import converter
 
-from exactprob.arith.floats import MeantFloat, MeantFraction, cleaned, meant
+from exactprob.arith.floats import MeantFloat, MeantFraction, as_meant, cleaned, lookups, meant
 from exactprob.arith.native import native
 from exactprob.arith.parse import read_number
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, NUMBER, require
 
+T = TypeVar("T")
 _MOST_LAZY_ITEMS = 2_000_000
 _RESIDUE, _RESIDUE_UNIT = 1e-13, 2.0**-60  # What a subtraction leaves is tiny, and has few bits.
 PLAIN_TYPES = frozenset({int, str, bool, type(None)})
+converter[MeantFloat] = lambda number: sympy.Rational(number.numerator, number.denominator)
 
 
 def plain(outcome: Any) -> Any:
@@ -35,14 +40,47 @@ def handed(outcome: Any) -> Any:
     return outcome if type(outcome) in PLAIN_TYPES else _converted(outcome, _as_meant)
 
 
+def called(function: Callable[[Any], T], outcome: Any) -> T:
+    """Call the user's function on an outcome, so that 3/10 is found in {0.3} too.
+
+    No number hashes as both 3/10 and 0.3, so a look-up that misses is tried again with the other.
+    """
+    hashed, matched = lookups.hashed, lookups.matched
+    try:
+        result = function(handed(outcome))
+    except KeyError:
+        if lookups.hashed == hashed:
+            raise
+        return function(_converted(outcome, _as_other_kind))
+    if lookups.hashed == hashed:
+        return result
+    first, matched = lookups.matched - matched, lookups.matched
+    with suppress(KeyError):
+        second = function(_converted(outcome, _as_other_kind))
+        return second if lookups.matched - matched > first else result
+    return result
+
+
+def _as_other_kind(number: float | Fraction) -> float | Fraction:
+    if isinstance(number, Fraction):
+        return as_meant(float(number), Fraction(number)) if abs(number) < 2**1000 else number
+    fraction = meant(number)
+    return number if fraction is None else MeantFraction(fraction)
+
+
 def _cleaned(number: float | Fraction) -> float | Fraction:
+    if (
+        type(number) is MeantFloat
+    ):  # A long product such as 1.1**20 has no float that stands for it.
+        nearest = float(number.fraction)
+        return nearest if meant(nearest) == number.fraction else number.fraction
     if isinstance(number, float):
-        return cleaned(float(number))
+        return cleaned(number)
     return Fraction(number) if type(number) is MeantFraction else number
 
 
 def _as_meant(number: float | Fraction) -> float | Fraction:
-    return MeantFloat(number) if isinstance(number, float) else MeantFraction(number)
+    return as_meant(number) if isinstance(number, float) else MeantFraction(number)
 
 
 def _converted(outcome: Any, convert: Callable[[Any], Any]) -> Any:
@@ -51,10 +89,14 @@ def _converted(outcome: Any, convert: Callable[[Any], Any]) -> Any:
             return outcome
         if make := tuple if type(outcome) is tuple else getattr(outcome, "_make", None):
             return make([x if type(x) in PLAIN_TYPES else _converted(x, convert) for x in outcome])
+    if type(outcome) is frozenset and not PLAIN_TYPES.issuperset(map(type, outcome)):
+        return frozenset(_converted(x, convert) for x in outcome)
+    if is_dataclass(outcome) and not isinstance(outcome, type):
+        outcome = _with_converted_fields(outcome, convert)
     if type(outcome).__name__ in ("float16", "float32"):
         with suppress(ParameterError):
             outcome = float(read_number(outcome, "an outcome"))
-    if not getattr(outcome, "ndim", 0):
+    if type(outcome) is not MeantFloat and not getattr(outcome, "ndim", 0):
         outcome = native(outcome)
     if type(outcome) in (float, Fraction, MeantFloat, MeantFraction):
         if isinstance(outcome, float) and math.isnan(outcome):
@@ -70,6 +112,18 @@ def _converted(outcome: Any, convert: Callable[[Any], Any]) -> Any:
             "use a tuple or a frozenset"
         ) from None
     return outcome
+
+
+def _with_converted_fields(outcome: Any, convert: Callable[[Any], Any]) -> Any:
+    values = {x.name: getattr(outcome, x.name, None) for x in fields(outcome) if x.compare}
+    goes_by_fields = isinstance(outcome, Hashable) and outcome.__dataclass_params__.eq  # type: ignore[attr-defined]
+    if not goes_by_fields or PLAIN_TYPES.issuperset(map(type, values.values())):
+        return outcome
+    made = copy(outcome)
+    for name, value in values.items():
+        if isinstance(value, numbers.Real | tuple | frozenset) or is_dataclass(value):
+            object.__setattr__(made, name, _converted(value, convert))  # It is frozen.
+    return made
 
 
 def all_plain(outcomes: Iterable[Any]) -> list[Any]:

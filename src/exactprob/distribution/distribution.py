@@ -4,13 +4,13 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import sympy
 
-from exactprob.arith.outcomes import PLAIN_TYPES, all_plain, handed, plain, require_function
+from exactprob.arith.outcomes import PLAIN_TYPES, all_plain, called, plain, require_function
 from exactprob.arith.parse import Number, read_chance, read_count, read_number, sign_of
 from exactprob.display.document import Shown
 from exactprob.display.tables import Table
@@ -23,6 +23,7 @@ from exactprob.pickles import public
 from exactprob.symbolic.fields import are_equal, total
 from exactprob.symbolic.substitution import read_substitution
 
+T = TypeVar("T")
 Pairs: TypeAlias = Mapping[Any, Number] | Iterable[tuple[Any, Number]]
 
 
@@ -295,7 +296,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         Distribution({False: '5/6', True: '1/6'})
         """
         require_function(function, "function")
-        return self._holding(self._chances.renamed(all_plain(map(function, self._handed()))))
+        return self._holding(self._chances.renamed(all_plain(self._results(function))))
 
     def bind(self, function: Callable[[Any], Pairs]) -> "Distribution":
         """Return the distribution of a second stage, whose chances are ``function(outcome)``.
@@ -314,7 +315,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
             except ParameterError as error:
                 raise ParameterError(f"after the outcome {brief(outcome)}, {error}") from None
 
-        return self._holding(arithmetic.mixture(self._chances, map(following, self._handed())))
+        return self._holding(arithmetic.mixture(self._chances, self._results(following)))
 
     def sum_of(
         self, count: "int | Distribution", *, highest: int | None = None, lowest: int | None = None
@@ -436,7 +437,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
 
     def _where(self, predicate: Callable[[Any], object]) -> list[int]:
         require_function(predicate, "predicate")
-        verdicts = list(map(predicate, self._handed()))
+        verdicts = list(self._results(predicate))
         if Distribution in set(map(type, verdicts)):
             raise ParameterError(
                 "predicate gives a Distribution, not True or False; for a second stage use bind"
@@ -446,8 +447,9 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
     def _among(self, test: Callable[[Any], bool]) -> sympy.Expr:
         return self._chances.among([place for place, outcome in enumerate(self) if test(outcome)])
 
-    def _handed(self) -> Iterable[Any]:
-        return self if PLAIN_TYPES.issuperset(self._kinds) else map(handed, self)
+    def _results(self, function: Callable[[Any], T]) -> Iterator[T]:
+        is_plain = PLAIN_TYPES.issuperset(self._kinds)
+        return map(function if is_plain else partial(called, function), self)
 
     def _require_outcome(self, x: Any, job: str) -> None:
         """Refuse a question to which 0 would be the answer by a misunderstanding alone."""

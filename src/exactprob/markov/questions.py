@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import sympy
@@ -12,6 +13,7 @@ from exactprob.arith.parse import sign_of
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.limits import STEP, capped, require
+from exactprob.markov.conditioning import Conditioned
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
 from exactprob.markov.paths import Algebra, Paths, Question
@@ -73,8 +75,7 @@ def long_run(paths: Paths) -> Distribution:
 
 
 def _in_cases(paths: Paths, asked: Asked) -> Distribution:
-    chances, numbers = with_cases(paths, asked), paths.model.numbers
-    return _distribution(paths, sorted((numbers[key], x) for key, x in chances.items()))
+    return _by_keys(paths, with_cases(paths, asked))
 
 
 def _settled(paths: Paths, ends_only: bool = False) -> dict[Any, sympy.Expr]:
@@ -93,6 +94,12 @@ def _settled(paths: Paths, ends_only: bool = False) -> dict[Any, sympy.Expr]:
 
 
 def after(paths: Paths, steps: int) -> Distribution:
+    if isinstance(paths.rules.step, Conditioned):  # Its chances rest on all that may follow.
+        return _in_cases(paths, Asked(partial(_after, steps=steps)))
+    return _by_keys(paths, _after(paths, steps))
+
+
+def _after(paths: Paths, steps: int) -> dict[Any, sympy.Expr]:
     algebra, targets = paths.algebra(), paths.model.targets
     playing = {number: algebra.lift(chance) for number, chance in paths.start.items()}
     ended: dict[int, Any] = {}
@@ -113,11 +120,13 @@ def after(paths: Paths, steps: int) -> Distribution:
                 break
             require_room(sum(map(bits_of, playing.values())))
             progress.advance()
-    weights = [*playing.items(), *ended.items()]
-    return _distribution(paths, [(i, paths.expression(algebra, x)) for i, x in weights])
+    for number, weight in playing.items():
+        ended[number] = ended.get(number, algebra.zero) + weight
+    return {key_of(paths.model.states[i]): paths.expression(algebra, x) for i, x in ended.items()}
 
 
-def _distribution(paths: Paths, chances: list[tuple[int, sympy.Expr]]) -> Distribution:
+def _by_keys(paths: Paths, by_key: dict[Any, sympy.Expr]) -> Distribution:
+    chances = sorted((paths.model.numbers[key], chance) for key, chance in by_key.items())
     states, first = {i: plain(paths.model.states[i]) for i, _ in chances}, dict[Any, int]()
     for number, state in states.items():
         if first.setdefault(state, number) != number:

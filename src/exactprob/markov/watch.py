@@ -6,19 +6,28 @@ defaults of the user's own functions, and the attributes that their code names.
 """
 
 import dis
+import io
 import pickle
+import re
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from functools import lru_cache, partial
 from hashlib import blake2b
 from inspect import getattr_static
 from itertools import compress
 from numbers import Number
-from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
+from types import (
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -32,8 +41,22 @@ _MISSING = object()
 _CONSTANTS = str, bytes, range, type(None), Number, sympy.Basic, Shown
 _MAPPINGS = dict, MappingProxyType
 _CONTAINERS = *_MAPPINGS, list, tuple, set, frozenset, deque
-# By these a method, a partial, a decorated function or a property leads to the user's code.
-_LINKS = "__self__", "__func__", "__wrapped__", "func", "args", "keywords", "fget"
+# By these a decorated function, a method, a partial and the like lead to the user's code or data.
+_WRAPPERS = "__wrapped__", "registry"
+_LINKS = (
+    "__self__",
+    "__func__",
+    "func",
+    "args",
+    "keywords",
+    "fget",
+    "default_factory",
+    "pyfunc",
+    "mapping",
+    "obj",
+)
+_NEVER_CALLED = "__repr__", "__str__", "__del__"
+_SENTENCE = 40
 
 
 @dataclass(eq=False)
@@ -115,22 +138,40 @@ class _Search:
     def __init__(self, roots: tuple[Any, ...]) -> None:
         self._found: dict[tuple[int, str], _Variable] = {}
         self._seen: dict[int, Any] = {}
-        self._names = {"__call__", "__getitem__", "__contains__", "__iter__", "__missing__"}
+        self._names: set[str] = set()
+        self._optional: set[str] = set()
         self._holders: list[tuple[str, Any]] = []
         self._waiting: deque[tuple[str, Any]] = deque()
         # Rules from an installed package are the user's too.
-        self._homes = {_package(root) for root in roots if hasattr(root, "__code__")}
+        functions = (getattr(root, "__func__", root) for root in roots)
+        self._homes = {_package(x) for x in functions if isinstance(x, FunctionType)}
         for root in roots:
             self._add(root, "its own table", partial(_same, root))
         while self._waiting:
             while self._waiting:
                 self._open(*self._waiting.popleft())
             for name, holder in self._holders:  # New code may have named more attributes.
-                for attribute in _attributes(holder) & self._names:
-                    fetch = partial(getattr_static, holder, attribute)
-                    fetch = fetch if not _is_slot(fetch()) else partial(getattr, holder, attribute)
-                    self._add(holder, f"{name}.{attribute}", fetch)
+                self._add_attributes(name, holder)
         self.variables = list(self._found.values())
+
+    def _add_attributes(self, name: str, holder: Any) -> None:
+        kinds = (holder if isinstance(holder, type) else type(holder)).__mro__
+        is_whole = is_dataclass(holder) or not self._names.isdisjoint(("vars", "__dict__"))
+        for owner in (holder, *(kind for kind in kinds if not _is_library(_package(kind)))):
+            for attribute, value in list(getattr(owner, "__dict__", {}).items()):
+                if attribute.startswith("__"):  # Python calls these without their names.
+                    is_read = isinstance(value, FunctionType) and attribute not in _NEVER_CALLED
+                    is_read &= isinstance(holder, type) or "init__" not in attribute
+                else:
+                    is_read = attribute in self._names or (is_whole and not callable(value))
+                if is_read:
+                    fetch = getattr if isinstance(value, MemberDescriptorType) else getattr_static
+                    self._add(holder, f"{name}.{attribute}", partial(fetch, holder, attribute))
+                    if isinstance(value, FunctionType | property):  # super() may lead to it.
+                        self._waiting += [] if id(value) in self._seen else [(name, value)]
+        for attribute in self._optional:
+            fetch_or_none = partial(getattr_static, holder, attribute, None)
+            self._add(holder, f"{name}.{attribute}", fetch_or_none)
 
     def _add(
         self, holder: object, name: str, fetch: Callable[[], Any], is_followed: bool = True
@@ -150,24 +191,31 @@ class _Search:
             return
         self._seen[id(value)] = value
         is_users = _package(value) in self._homes or not _is_library(_package(value))
-        if isinstance(value, FunctionType) and is_users:
-            self._open_function(value)
-        elif is_users or type(value) is SimpleNamespace:
+        if is_users or type(value) is SimpleNamespace:
             self._holders.append((name if name != "its own table" else "self", value))
+            if isinstance(value, FunctionType):
+                self._open_function(value)
         elif isinstance(value, Hashable) and not callable(value):
             for part in list(getattr(value, "__dict__", {}).values()):  # As of a graph.
                 if type(part) in _CONTAINERS and not isinstance(value, ModuleType):
                     self._add(part, name, partial(_same, part), is_followed=False)
         if not isinstance(value, ModuleType | type):
-            for link in _LINKS if callable(value) or isinstance(value, property) else ():
+            for link in _WRAPPERS if is_users else (*_WRAPPERS, *_LINKS):
                 if getattr_static(value, link, _MISSING) is not _MISSING:
                     self._add(getattr(value, link), name, partial(_same, getattr(value, link)))
 
     def _open_function(self, function: FunctionType) -> None:
-        global_names, other_names = _names_in(function.__code__)
-        self._names |= other_names
+        names, spelled = _names_in(function.__code__)
+        self._names |= spelled.union(*(names[x] for x in names if not x.startswith("STORE")))
+        global_names = names["LOAD_GLOBAL"] | names["LOAD_NAME"]
+        if not global_names.isdisjoint(("getattr", "hasattr")):
+            self._optional |= spelled
+        if any(not each.isdisjoint(("eval", "globals", "query")) for each in names.values()):
+            global_names |= spelled
         for name in global_names:
             self._add(function.__globals__, name, partial(function.__globals__.__getitem__, name))
+        for name in names["IMPORT_NAME"] & sys.modules.keys():
+            self._waiting.append((name, sys.modules[name]))
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         for name, cell in cells:
             self._add(cell, name, partial(getattr, cell, "cell_contents"))
@@ -179,24 +227,19 @@ def _same(value: T) -> T:
     return value
 
 
-def _is_slot(attribute: object) -> bool:
-    return type(attribute).__name__ == "member_descriptor"
-
-
-def _attributes(holder: Any) -> set[str]:
-    kinds = holder.__mro__ if isinstance(holder, type) else type(holder).__mro__
-    owners = holder, *(kind for kind in kinds if not _is_library(_package(kind)))
-    return set().union(*(getattr(owner, "__dict__", ()) for owner in owners))
-
-
 @lru_cache(maxsize=1024)
-def _names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """Return the globals that the code reads, and all that it may mean as attributes."""
+def _names_in(code: CodeType) -> tuple[dict[str, set[str]], set[str]]:
+    """Return the names that each kind of instruction uses, and the words in the code's strings."""
     every = list(_with_inner(code))
-    instructions = (x for each in every for x in dis.get_instructions(each))
-    global_names = {x.argval for x in instructions if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    words: Iterable[Any] = (word for each in every for word in (*each.co_names, *each.co_consts))
-    return frozenset(global_names), frozenset(word for word in words if type(word) is str)
+    names: dict[str, set[str]] = {"LOAD_GLOBAL": set(), "LOAD_NAME": set(), "IMPORT_NAME": set()}
+    for instruction in (x for each in every for x in dis.get_instructions(each)):
+        if instruction.opcode in dis.hasname:
+            names.setdefault(instruction.opname, set()).add(instruction.argval)
+    constants = (x for each in every for x in each.co_consts)
+    texts = (x for each in constants for x in (each if type(each) is tuple else [each]))
+    # A sentence is a docstring or a message, and names nothing.
+    short = (x for x in texts if type(x) is str and len(x) < _SENTENCE)
+    return names, {word for text in short for word in re.findall(r"\w+", text)}
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
@@ -228,13 +271,24 @@ def _is_constant(kind: type) -> bool:
 def _token(value: Any) -> object:
     """Return what tells whether this is still the same. Running a cell again changes nothing."""
     if isinstance(value, FunctionType):
-        is_bare = not (value.__closure__ or value.__defaults__ or value.__kwdefaults__)
-        return value.__code__ if is_bare else value
+        if value.__closure__ or value.__defaults__ or value.__kwdefaults__ or vars(value):
+            return value
+        return [
+            (x.co_code, x.co_names, [repr(c) for c in x.co_consts if type(c) is not CodeType])
+            for x in _with_inner(value.__code__)
+        ]
     is_data = type(value).__hash__ is None and type(value) is not SimpleNamespace
     if is_data and _is_library(_package(value)):  # Such as an array or a DataFrame.
         with suppress(pickle.PicklingError, TypeError, AttributeError):
-            return blake2b(pickle.dumps(value)).digest()
+            _Copier(data := io.BytesIO()).dump(value)
+            return blake2b(data.getvalue()).digest()
     return id(value), _Kept(value)
+
+
+class _Copier(pickle.Pickler):
+    def persistent_id(self, value: object) -> int | None:
+        """A table may hold functions, and the very chain whose rules read it."""
+        return id(value) if isinstance(value, FunctionType | Shown) else None
 
 
 @dataclass

@@ -62,6 +62,7 @@ _SORTING_SECONDS = 0.2
 _MOST_COMPLEX_BITS = 2**15
 _ZERO_BITS = 256  # A ball round 0 at this precision is worth a look at the closed forms.
 _MOST_SHORT_OPERATIONS = 8
+_HIGHEST_OPENED = 100  # SymPy would multiply out any higher power, however long.
 MOST_CANCELLED = 1e-10
 """A closed form that is smaller may be a difference that has lost its digits."""
 _INFINITIES = sympy.oo, -sympy.oo, sympy.zoo
@@ -165,7 +166,13 @@ class _Long(_RightDigits):
     __rmod__ = _keeping_printable("__rmod__")
     __neg__ = _keeping_printable("__neg__")
     __abs__ = _keeping_printable("__abs__")
-    _eval_power = _keeping_printable("_eval_power")
+    _raised = _keeping_printable("_eval_power")
+
+    def _eval_power(self: Any, exponent: sympy.Expr) -> Any:
+        if exponent.is_Integer:
+            bits = max(abs(self.p), self.q).bit_length()
+            limits.require_fraction("the power", bits * limits.capped(abs(exponent.p)))
+        return self._raised(exponent)
 
     def as_numer_denom(self: Any) -> tuple[sympy.Rational, sympy.Rational]:
         return rational((self.p, 1)), rational((self.q, 1))
@@ -501,6 +508,8 @@ def _keeping_digits(operation: Callable[..., sympy.Expr]) -> Any:
             return NotImplemented
         if not all(x.is_number and not x.has(sympy.I, *_INFINITIES) for x in operands):
             return operation(*operands)
+        if operation is sympy.Pow and not abs(operands[1]) <= _HIGHEST_OPENED:
+            return Guarded(operation(*operands))
         return Guarded(operation(*(x.args[0] if type(x) is Guarded else x for x in operands)))
 
     return method
@@ -558,6 +567,14 @@ class Valued(Formula):
             return float(sympy.Expr.__float__(self))
         return round_to_double(real_of(self))
 
+    def __floor__(self: Any) -> int:
+        nearest = int(self)
+        return nearest - bool(self < nearest)
+
+    def __ceil__(self: Any) -> int:
+        nearest = int(self)
+        return nearest + bool(self > nearest)
+
     def expand(self: Any, *args: Any, **hints: Any) -> sympy.Expr:
         # SymPy would keep the old form if the new one were equal to it.
         return _going_by_form(partial(sympy.Expr.expand, self, *args, **hints))
@@ -597,6 +614,10 @@ def _is_zero(expr: sympy.Expr) -> bool:
         if not enclose(expr).contains(0):
             return False
     expr = unguarded(expr)
+    if expr.is_Mul or expr.is_Pow:
+        return any(map(_is_zero, expr.args if expr.is_Mul else expr.args[:1]))
+    if any(x.exp.is_Integer and abs(x.exp) > _HIGHEST_OPENED for x in expr.atoms(sympy.Pow)):
+        return False
     values = expr.atoms(Valued)
     related = sympy.expand_mul(expr.xreplace({x: x.in_terms_of(values) for x in values}))
     if related is sympy.S.Zero:
@@ -665,6 +686,9 @@ class Guarded(Valued, sympy.Function):
             return binary_float(round_to_bits(real_of(self, scope), bits), bits)
         except CannotEvaluateError:
             return self._subs(old, number)
+
+    def _eval_expand_basic(self, **hints: Any) -> Any:
+        return self.doit() if self.is_number else super()._eval_expand_basic(**hints)
 
     def _eval_derivative(self, x: sympy.Symbol) -> sympy.Expr:
         return Guarded(self.args[0].diff(x))

@@ -28,6 +28,7 @@ from exactprob.verification.simulation import binomial_test, doubled_tail
 # More cells see finer faults, but each costs a value of the law and a share of alpha.
 _MOST_CUTS = 200
 # A range in which fewer samples than this are expected is not cut further.
+_FEWEST_ON_A_GRID = 64  # Distinct samples. A few, such as all ones, say nothing of their type.
 _FEWEST_EXPECTED = 0.01
 # For floats of so many bytes: struct's codes for one and for its bits, and the bits of precision.
 _FLOATS = {2: ("e", "H", 10), 4: ("f", "I", 23), 8: ("d", "Q", 52)}
@@ -415,6 +416,8 @@ def float_widths(tally: Tally) -> Iterator[int]:
     values = tally.values
     own = values.itemsize if tally.is_array and values.dtype.kind == "f" else 8
     yield own
+    if len(values) < _FEWEST_ON_A_GRID:
+        return
 
     def holds(width: int) -> bool:
         if tally.is_array:

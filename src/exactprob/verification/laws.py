@@ -153,15 +153,15 @@ def is_fractional(judge: Judge, case: Case) -> bool:
 
 
 def leave_out_fractions(
-    judge: Judge, checks: list[Check], refuses: Callable[[set[str]], bool]
+    judge: Judge, checks: list[Check], refuses: Callable[[list[Check]], bool]
 ) -> list[str]:
     """Drop the checks at fractional k if the solver takes whole k alone, and return a note.
 
-    ``refuses`` tells that from their statuses. Those under 0 say nothing of it, since many solvers
+    ``refuses`` tells that from those checks. Those under 0 say nothing of it, since many solvers
     treat a negative k apart.
     """
     fractional = [check for check in checks if is_fractional(judge, check.inputs)]
-    if not refuses({check.status for check in fractional if check.inputs[0] > 0}):
+    if not refuses([check for check in fractional if check.inputs[0] > 0]):
         failed = {is_fractional(judge, check.inputs) for check in checks if check.status != "ok"}
         return [_FAILS_AT_FRACTIONS] if failed == {True} else []
     checks[:] = [check for check in checks if not is_fractional(judge, check.inputs)]

@@ -137,7 +137,9 @@ class _Results:
         except KeyboardInterrupt:
             is_complete = False
         notes = printing.allow_for(checks, self._failed(suspects))
-        notes += leave_out_fractions(self.judge, checks, lambda statuses: statuses == {"nan"})
+        notes += leave_out_fractions(
+            self.judge, checks, lambda rows: {row.status for row in rows} == {"nan"}
+        )
         names = tuple(p.name for p in self.given)
         notes += defaults_note(self.interface, names)
         smallest = smallest_failure(checks)

@@ -33,6 +33,7 @@ from exactprob.verification.sweep import Sweep, on_executor
 from exactprob.verification.tolerance import Tolerance
 
 _IN_COMPANY = "The smallest failure passes alone, so the fault is in how the solver treats arrays."
+_ARITHMETIC_ERRORS = "ZeroDivisionError", "OverflowError", "FloatingPointError"
 _WHOLE_TYPES, _REAL_TYPES = r"u?int\d*|integer|Integral", r"float\d*|floating|Real|Fraction"
 
 
@@ -176,7 +177,7 @@ def _run(
             return found[0]
 
         if are_default:
-            remarks += leave_out_fractions(judge, checks, lambda x: "raised" in x or "timeout" in x)
+            remarks += leave_out_fractions(judge, checks, _refuses)
             shrink(
                 checks,
                 alone,
@@ -185,6 +186,12 @@ def _run(
         smallest = smallest_failure(checks) if sweep.vectorized else None
         if smallest is not None and alone(smallest).status == "ok":
             remarks.append(_IN_COMPANY)
+
+
+def _refuses(checks: list[Check]) -> bool:
+    """Tell whether a solver is not meant for such cases. To fail in its arithmetic is a fault."""
+    failed = (check.note for check in checks if check.status in ("raised", "timeout"))
+    return any(not note.startswith(_ARITHMETIC_ERRORS) for note in failed)
 
 
 def _is_fair(judge: Judge, case: Case) -> bool:
