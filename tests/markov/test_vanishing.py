@@ -90,7 +90,7 @@ def waiting(chance=p):
 
 def test_only_a_value_that_changes_gets_a_case():
     done = waiting().ever(bool)
-    assert done.args == ((0, Eq(p, 0)), (1, True))
+    assert done == sympy.Piecewise((0, Eq(p, 0)), (1, True)) == done
     assert waiting().probability(bool) == waiting().outcome()[1] == done
     assert waiting().problem(bool).derivation().steps[-1].equation.rhs == done
     assert sympy.lambdify(p, done)(numpy.array([0, 0.5])).tolist() == [0, 1]
@@ -99,6 +99,7 @@ def test_only_a_value_that_changes_gets_a_case():
     assert waiting().steps_pgf(z) == p * z / (p * z - z + 1)
     assert Chain(0, {0: {0: 1 - p - q, 1: p, 2: q}}.get).probability(odd) == p / (p + q)
     assert waiting(sympy.Symbol("r", positive=True)).ever(bool) == 1
+    assert Distribution(waiting().outcome().items()) == waiting().outcome()
     with pytest.raises(ParameterError, match="add up to 0"):
         waiting().outcome().subs(p, 0)
 

@@ -23,6 +23,7 @@ from exactprob.display.text import text
 from exactprob.distribution.dealing import hands
 from exactprob.distribution.weights import Chances, gathered, ordered, over_one_denominator, stated
 from exactprob.errors import ParameterError, brief
+from exactprob.symbolic.faces import generic
 from exactprob.symbolic.fields import Field, read_settled_chance, require_feasible, total
 
 
@@ -30,7 +31,7 @@ def read_chances(source: Any) -> Chances:
     pairs = list(pairs_of(source, "a distribution"))
     outcomes = all_plain(outcome for outcome, _ in pairs)
     chances = stated(zip(outcomes, starmap(_read_chance, pairs), strict=True))
-    whole = chances.among(range(len(chances.outcomes)))
+    whole = generic(chances.among(range(len(chances.outcomes))))
     if whole != 1 and (whole.is_Rational or sympy.simplify(whole) != 1):
         raise ParameterError(
             f"the chances add up to {text(whole)}, not 1; correct them, or use "

@@ -110,7 +110,8 @@ def unless_still(track: Track, usual: sympy.Expr, still: int) -> sympy.Expr:
         there = faces.reduced_on(usual, face)
         if there is not None and not there.has(_OfWalk) and there != still:
             wrong.append((still, faces.condition(face)))
-    return _unless_over(track, 1, *wrong, (usual, True)) if wrong else usual
+    cases = usual.args if usual.is_Piecewise else [(usual, True)]
+    return _unless_over(track, 1, *wrong, *cases) if wrong else usual
 
 
 def rise(track: Track) -> sympy.Expr | None:

@@ -21,7 +21,7 @@ import mpmath
 import sympy
 from flint import acb, arb, fmpq
 from mpmath import libmp
-from sympy.core.function import PoleError
+from sympy.core.function import FunctionClass, PoleError
 from sympy.core.relational import Relational
 from sympy.printing.precedence import PRECEDENCE, precedence
 
@@ -214,7 +214,7 @@ class _Long(_RightDigits):
 
 
 class _SameAsParent(type):
-    """SymPy takes f(a) and f(b) for equal only if the numbers' classes are equal too."""
+    """SymPy takes two expressions for equal only if the classes of their parts are equal too."""
 
     __hash__ = type.__hash__
 
@@ -722,8 +722,12 @@ class Guarded(Valued, sympy.Function):
         return Notation(body=self.args[0])
 
 
+class _SameAsParentFunction(_SameAsParent, FunctionClass):
+    pass
+
+
 @portable
-class Piecewise(sympy.Piecewise):
+class Piecewise(sympy.Piecewise, metaclass=_SameAsParentFunction):
     """A Piecewise whose limit can be taken as a size in its conditions grows."""
 
     is_Function = False
