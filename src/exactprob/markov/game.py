@@ -172,23 +172,23 @@ class Game(Shown):
         model, read_moves = explorer.model, explorer.moves
         choices, reward, minimize = self._choices, self._reward, self._minimize
 
-        def add(targets: tuple[int, ...], chances: tuple[Any, ...], paid: fmpq) -> None:
+        def add_without_choice(
+            labels: tuple[str, ...], targets: tuple[int, ...], chances: tuple[Any, ...], paid: fmpq
+        ) -> None:
             model.targets.append(targets)
             model.chances.append(chances)
             model.rewards.append(paid)
+            model.labels.append(labels)
+            model.signs.append(1)
 
         def end(state: Any) -> None:
             payoff = 0 if self._payoff is None else self._payoff(state)
-            add((), (), _rational(payoff, "the payoff in the state {}", state))
-            model.labels.append(())
-            model.signs.append(1)
+            add_without_choice((), (), (), _rational(payoff, "the payoff in the state {}", state))
 
         def visit(number: int, state: Any) -> None:
             if state is _BEFORE_THE_START:
                 chances = tuple(_rational(x, "a chance to start") for x in self._starts.values())
-                add(explorer.numbers_of(self._starts), chances, fmpq(0))
-                model.labels.append(("start",))
-                model.signs.append(1)
+                add_without_choice(("start",), explorer.numbers_of(self._starts), chances, fmpq(0))
                 return
             returned, zeros, waits = choices(state), explorer.zeros, 0
             if returned is None:
@@ -214,8 +214,10 @@ class Game(Shown):
                 # A strategy that looks at the state alone waits for ever, as if it ended on 0.
                 if targets[0] == number and not paid and set(targets) == {number}:
                     targets, chances, waits = (), (), waits + 1
-                add(targets, chances, paid)
-            if waits == len(returned) and zeros == explorer.zeros:
+                model.targets.append(targets)
+                model.chances.append(chances)
+                model.rewards.append(paid)
+            if waits and waits == len(returned) and zeros == explorer.zeros:
                 del model.targets[-waits:], model.chances[-waits:], model.rewards[-waits:]
                 end(state)
                 return

@@ -156,7 +156,9 @@ class Judge:
         """
         readings = [(*arguments, *self.frozen)]
         checks = [self._against(inputs, readings[0], answer, result)]
-        for dtype in dict.fromkeys((FORMATS["float64"], self.tolerance.dtype)):
+        formats = [] if all(map(_is_plainly_a_double, readings[0])) else [FORMATS["float64"]]
+        formats += [] if self.tolerance.dtype.name == "float64" else [self.tolerance.dtype]
+        for dtype in formats:
             # As floats, p and draw can add up to more than 1, and a shape can be 0 or infinite.
             with suppress(ParameterError, OverflowError):
                 reading = exact(self.rounded(readings[0], dtype))
@@ -313,6 +315,13 @@ def _changed(arguments: Case, places: Container[int], change: Callable[[Any], An
         return change(value) if isinstance(value, int | Fraction | sympy.Expr) else value
 
     return tuple(changed(x) if place in places else x for place, x in enumerate(arguments))
+
+
+def _is_plainly_a_double(number: Any) -> bool:
+    if type(number) is not int and type(number) is not Fraction:
+        return False
+    top, bottom = number.as_integer_ratio()
+    return abs(top) < 2**53 and bottom.bit_count() == 1 and bottom < 2**1000
 
 
 def _double(number: Any) -> float:
