@@ -153,6 +153,27 @@ def test_what_is_no_change_to_the_rules():
         first.starting_at(-1).expected_steps()
 
 
+def test_an_object_may_keep_its_own_chain():
+    @dataclass
+    class Kept:
+        goal: int
+        chain: Chain | None = None
+
+        def __post_init__(self):
+            self.chain = Chain(0, up_to(lambda: self.goal))
+
+    class Own(Chain):
+        def __init__(self):
+            self.goal = 3
+            super().__init__(0, up_to(lambda: self.goal))
+
+    own = Own()
+    assert Kept(3).chain.expected_steps() == own.after(1).mean() + 2 == 3
+    own.goal = 5
+    with pytest.raises(ParameterError, match="goal"):
+        own.expected_steps()
+
+
 def test_a_table_may_hold_the_chain_that_reads_it():
     frame = pandas.DataFrame({"goal": [3]})
     frame["chain"] = [Chain(0, up_to(lambda: frame.goal[0]))]

@@ -14,7 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from hashlib import blake2b
 from inspect import getattr_static
@@ -38,7 +38,7 @@ from exactprob.errors import ParameterError
 
 T = TypeVar("T")
 _MISSING = object()
-_CONSTANTS = str, bytes, range, type(None), Number, sympy.Basic, Shown
+_CONSTANTS = str, bytes, range, type(None), Number, sympy.Basic
 _MAPPINGS = dict, MappingProxyType
 _CONTAINERS = *_MAPPINGS, list, tuple, set, frozenset, deque
 # By these a decorated function, a method, a partial and the like lead to the user's code or data.
@@ -55,7 +55,9 @@ _LINKS = (
     "mapping",
     "obj",
 )
-_NEVER_CALLED = "__repr__", "__str__", "__del__"
+# A dataclass's own methods name every field, of which the rules may read few.
+_NOT_RULES = "__repr__", "__str__", "__del__", "__eq__", "__hash__", "__getstate__", "__replace__"
+_READING_ALL = "vars", "__dict__", "asdict", "astuple", "fields", "MATCH_CLASS"
 _SENTENCE = 40
 
 
@@ -156,11 +158,11 @@ class _Search:
 
     def _add_attributes(self, name: str, holder: Any) -> None:
         kinds = (holder if isinstance(holder, type) else type(holder)).__mro__
-        is_whole = is_dataclass(holder) or not self._names.isdisjoint(("vars", "__dict__"))
+        is_whole = not self._names.isdisjoint(_READING_ALL)
         for owner in (holder, *(kind for kind in kinds if not _is_library(_package(kind)))):
             for attribute, value in list(getattr(owner, "__dict__", {}).items()):
                 if attribute.startswith("__"):  # Python calls these without their names.
-                    is_read = isinstance(value, FunctionType) and attribute not in _NEVER_CALLED
+                    is_read = isinstance(value, FunctionType) and attribute not in _NOT_RULES
                     is_read &= isinstance(holder, type) or "init__" not in attribute
                 else:
                     is_read = attribute in self._names or (is_whole and not callable(value))
@@ -235,6 +237,8 @@ def _names_in(code: CodeType) -> tuple[dict[str, set[str]], set[str]]:
     for instruction in (x for each in every for x in dis.get_instructions(each)):
         if instruction.opcode in dis.hasname:
             names.setdefault(instruction.opname, set()).add(instruction.argval)
+        elif instruction.opname in _READING_ALL:
+            names[instruction.opname] = {instruction.opname}
     constants = (x for each in every for x in each.co_consts)
     texts = (x for each in constants for x in (each if type(each) is tuple else [each]))
     # A sentence is a docstring or a message, and names nothing.
@@ -265,7 +269,9 @@ def _is_library(package: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_constant(kind: type) -> bool:
-    return issubclass(kind, _CONSTANTS)
+    return issubclass(kind, _CONSTANTS) or (
+        issubclass(kind, Shown) and _package(kind) == "exactprob"
+    )
 
 
 def _token(value: Any) -> object:
