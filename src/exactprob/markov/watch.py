@@ -56,7 +56,7 @@ _LINKS = (
     "obj",
 )
 # A dataclass's own methods name every field, of which the rules may read few.
-_NOT_RULES = "__repr__", "__str__", "__del__", "__eq__", "__hash__", "__getstate__", "__replace__"
+_NOT_RULES = ("__repr", "__str", "__del", "__eq", "__hash", "__getstate", "__replace", "__annotate")
 _READING_ALL = "vars", "__dict__", "asdict", "astuple", "fields", "MATCH_CLASS"
 _SENTENCE = 40
 
@@ -162,7 +162,9 @@ class _Search:
         for owner in (holder, *(kind for kind in kinds if not _is_library(_package(kind)))):
             for attribute, value in list(getattr(owner, "__dict__", {}).items()):
                 if attribute.startswith("__"):  # Python calls these without their names.
-                    is_read = isinstance(value, FunctionType) and attribute not in _NOT_RULES
+                    is_read = isinstance(value, FunctionType) and not attribute.startswith(
+                        _NOT_RULES
+                    )
                     is_read &= isinstance(holder, type) or "init__" not in attribute
                 else:
                     is_read = attribute in self._names or (is_whole and not callable(value))
