@@ -118,9 +118,22 @@ class Evaluator:
         low, high = (self.whole(self(end, scope)) for end in ends)
         if high < low - 1:  # SymPy has a convention of its own for these.
             raise CannotEvaluateError(expr)
-        combine, value = (
-            (operator.add, fmpq(0)) if type(expr) is sympy.Sum else (operator.mul, fmpq(1))
+        return self.over_range(
+            term, index, low, high, scope, multiplies=type(expr) is sympy.Product
         )
+
+    def over_range(
+        self,
+        term: sympy.Expr,
+        index: sympy.Symbol,
+        low: int,
+        high: int,
+        scope: Scope,
+        *,
+        multiplies: bool = False,
+    ) -> Operand:
+        """Add the term for each index from low to high, or multiply it."""
+        combine, value = (operator.mul, fmpq(1)) if multiplies else (operator.add, fmpq(0))
         with self.repeating(high - low + 1):
             for i in range(low, high + 1):
                 value = self.bounded(combine(value, self(term, {**scope, index: fmpq(i)})))

@@ -89,7 +89,7 @@ class MeantFloat(float):
 numbers.Rational.register(MeantFloat)  # So that a Fraction on its left compares it as one.
 
 
-def as_meant(value: float, fraction: Fraction | None = None) -> float:
+def meant_float(value: float, fraction: Fraction | None = None) -> float:
     """Return a MeantFloat, unless the float stands for no fraction."""
     if type(value) is MeantFloat or (fraction is None and (fraction := meant(value)) is None):
         return value
@@ -141,7 +141,7 @@ def _method(parent: type, name: str, operation: Callable[..., Any], step: int = 
         exact = [x.fraction if type(x) is MeantFloat else _exact(x) for x in operands]
         if any(value is None for value in exact):
             result = inherited(*operands)
-            return as_meant(result) if type(result) is float else result
+            return meant_float(result) if type(result) is float else result
         result = operation(*exact[::step])
         if type(result) is not Fraction:
             lookups.matched += result is True and operation is operator.eq
@@ -149,7 +149,7 @@ def _method(parent: type, name: str, operation: Callable[..., Any], step: int = 
         if not any(isinstance(value, float) for value in operands):
             return MeantFraction(result)
         is_long = result.denominator.bit_length() > _LONGEST_BITS
-        return float(result) if is_long else as_meant(float(result), result)
+        return float(result) if is_long else meant_float(float(result), result)
 
     return method
 

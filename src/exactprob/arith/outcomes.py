@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import sympy
 from sympy.core.sympify import converter
 
-from exactprob.arith.floats import MeantFloat, MeantFraction, as_meant, cleaned, lookups, meant
+from exactprob.arith.floats import MeantFloat, MeantFraction, cleaned, lookups, meant, meant_float
 from exactprob.arith.native import native
 from exactprob.arith.parse import read_number
 from exactprob.errors import ParameterError, TooLargeError, brief
@@ -37,7 +37,7 @@ def plain(outcome: Any) -> Any:
 
 def handed(outcome: Any) -> Any:
     """Return an outcome for the user's own function, in which 3/10 <= 0.3 and 0.1 + 0.2 == 0.3."""
-    return outcome if type(outcome) in PLAIN_TYPES else _converted(outcome, _as_meant)
+    return outcome if type(outcome) in PLAIN_TYPES else _converted(outcome, _handed_number)
 
 
 def called(function: Callable[[Any], T], outcome: Any) -> T:
@@ -63,15 +63,13 @@ def called(function: Callable[[Any], T], outcome: Any) -> T:
 
 def _as_other_kind(number: float | Fraction) -> float | Fraction:
     if isinstance(number, Fraction):
-        return as_meant(float(number), Fraction(number)) if abs(number) < 2**1000 else number
+        return meant_float(float(number), Fraction(number)) if abs(number) < 2**1000 else number
     fraction = meant(number)
     return number if fraction is None else MeantFraction(fraction)
 
 
 def _cleaned(number: float | Fraction) -> float | Fraction:
-    if (
-        type(number) is MeantFloat
-    ):  # A long product such as 1.1**20 has no float that stands for it.
+    if type(number) is MeantFloat:  # No float stands for a long product, such as 1.1**20.
         nearest = float(number.fraction)
         return nearest if meant(nearest) == number.fraction else number.fraction
     if isinstance(number, float):
@@ -79,8 +77,8 @@ def _cleaned(number: float | Fraction) -> float | Fraction:
     return Fraction(number) if type(number) is MeantFraction else number
 
 
-def _as_meant(number: float | Fraction) -> float | Fraction:
-    return as_meant(number) if isinstance(number, float) else MeantFraction(number)
+def _handed_number(number: float | Fraction) -> float | Fraction:
+    return meant_float(number) if isinstance(number, float) else MeantFraction(number)
 
 
 def _converted(outcome: Any, convert: Callable[[Any], Any]) -> Any:

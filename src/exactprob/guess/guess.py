@@ -224,10 +224,11 @@ def _tried(terms: _Terms) -> str:
             f"no formula was found in {count} terms, since {holonomic.CHECKS} are kept as a check"
         )
     order, degree = holonomic.reach(count)
-    refuted = terms.refuted and "a guess that fitted up to {} failed at {}, and ".format(
-        *terms.refuted
-    )
-    return (refuted or "") + (
+    refuted = ""
+    if terms.refuted is not None:
+        fitted, failed = terms.refuted
+        refuted = f"a guess that fitted up to {fitted} failed at {failed}, and "
+    return refuted + (
         f"no formula was found for {terms.n} from {terms.start} to {max(terms.values)}, with "
         f"{holonomic.CHECKS} terms kept as a check; tried were linear recurrences for the terms "
         f"and for their reciprocals, of order up to {order} and with coefficients of degree up to "

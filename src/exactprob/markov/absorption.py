@@ -75,24 +75,24 @@ class ChainProblem(Problem):
         return self._chain._paths
 
     @cached_property
-    def _wins(self) -> frozenset[Any]:
-        """The keys of the winning ends."""
+    def _wins(self) -> dict[Any, int]:
+        """The numbers of the winning ends, by their keys."""
         paths = self._paths
 
-        def find() -> frozenset[Any]:
+        def find() -> dict[Any, int]:
             questions.require_an_end_is_meant(paths, self._predicate)
-            ends = map(paths.model.states.__getitem__, paths.absorbing)
-            return frozenset(map(key_of, filter(self._predicate, ends)))
+            states = paths.model.states
+            return {key_of(states[i]): i for i in paths.absorbing if self._predicate(states[i])}
 
         return self._watch.run(find)
 
     @cached_property
     def _value(self) -> sympy.Expr:
-        return questions.probability(self._paths, self._win_test())
+        wins = self._wins  # Which refuses a stuck state, even where there is no end to ask about.
+        return questions.probability(self._paths, lambda end: key_of(end) in wins)
 
-    def _win_test(self) -> Callable[[Any], bool]:
-        wins = self._wins
-        return lambda end: key_of(end) in wins
+    def _winning(self, algebra: Algebra) -> Question:
+        return Question(algebra, dict.fromkeys(self._wins.values(), algebra.one))
 
     def _sizes(self) -> tuple[()]:
         return ()
@@ -116,15 +116,15 @@ class ChainProblem(Problem):
 
     def _ball(self) -> arb:
         paths = self._paths
-        return arb(paths.from_start(paths.ending_in(self._win_test(), Algebra(paths.model, None))))
+        return arb(paths.from_start(self._winning(Algebra(paths.model, None))))
 
     def _is_win(self, outcome: Any) -> bool:
-        return self._win_test()(outcome)
+        return key_of(outcome) in self._wins
 
     def _trial(self, generator: random.Random) -> Trial:
         """Play until an end, or until a recurrent class, from which no end can be reached."""
         paths, model = self._paths, self._paths.model
-        wins = paths.ending_in(self._win_test(), paths.algebra()).pays
+        wins = set(self._wins.values())
         targets = [() if i in paths.recurrent else row for i, row in enumerate(model.targets)]
         chances, starts = model.chances, tuple(paths.start)
         rows = distinct([chances[number] for number in paths.members])
@@ -195,7 +195,7 @@ class ChainProblem(Problem):
     def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         """Yield the first-step analysis, as a textbook writes it."""
         paths, model, letter = self._paths, self._paths.model, names.symbol("h").name
-        question = paths.ending_in(self._win_test(), paths.algebra())
+        question = self._winning(paths.algebra())
         order = paths.in_order()
         unknown, hopeful = _unknowns(paths, letter), _leading_to(model, question.pays)
         opening = words(

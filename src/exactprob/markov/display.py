@@ -66,13 +66,20 @@ def first_moves(
 ) -> tuple[list[tuple[Any, Moves]], bool]:
     """Return the moves of the nearest states, and whether there are no others."""
     met, found = {key_of(state): state for state in starts}, list[tuple[Any, Moves]]()
-    with suppress(TooLargeError):
+
+    def search() -> None:
         while len(found) < min(len(met), most):
             state = next(islice(met.values(), len(found), None))
             model, _ = rules.explore([state], depth=1)
             moves = named_moves(model, model.numbers[key_of(state)])
             found.append((state, moves))
             met.update((key_of(other), other) for other, _ in moves)
+
+    with suppress(TooLargeError):
+        if rules.knows(met.values()):
+            search()
+        else:
+            rules.watch.run(search)  # As one job, since a large table takes long to compare.
     return found, len(found) == len(met)
 
 

@@ -81,10 +81,8 @@ class Game(Shown):
             )
         self._start, self._starts = start, read_start(start)
         self._choices, self._payoff, self._reward = choices, payoff, reward
-        self._minimize, self._watch = (
-            minimize,
-            Watch(choices, payoff, reward, minimize, *self._starts),
-        )
+        self._minimize = minimize
+        self._watch = Watch(choices, payoff, reward, minimize, *self._starts)
         self._enclosed: tuple[int, list[arb]] = 0, []
 
     def value(self) -> sympy.Expr:
@@ -230,7 +228,8 @@ class Game(Shown):
     def _number_of(self, state: Any) -> int:
         number = self._model.numbers.get(key_of(state))
         if number is None and type(state) is tuple:  # It may stand for a named one.
-            equal = [i for i, other in enumerate(self._model.states) if other == handed(state)]
+            meant = handed(state)
+            equal = [i for i, other in enumerate(self._model.states) if other == meant]
             number = equal[0] if len(equal) == 1 else None
         if number is None:
             raise ParameterError(
@@ -329,9 +328,8 @@ class Game(Shown):
         model, number = self._model, self._number_of(state)
         if not model.labels[number]:
             return None
-        return display.named_moves(model, model.actions(number)[self._best(number)[0]]) or {
-            state: 1
-        }
+        action = model.actions(number)[self._best(number)[0]]
+        return display.named_moves(model, action) or {state: 1}
 
     # Showing.
 

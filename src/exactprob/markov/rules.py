@@ -49,7 +49,7 @@ class Rules:
     ) -> tuple[Model, list[int]]:
         """Return a model and the states met in it, not going past those where ``halts`` is true."""
         is_complete, model = depth is None and halts is None, self._largest
-        if model is not None and all(key_of(state) in model.numbers for state in starts):
+        if model is not None and self.knows(starts):
             numbers = [model.numbers[key_of(state)] for state in starts]
             if is_complete:
                 return model, model.reached_from(numbers)
@@ -59,6 +59,11 @@ class Rules:
         if len(visited) == len(found.states) > (0 if model is None else len(model.states)):
             self._largest = found
         return found, list(range(len(found.states)))
+
+    def knows(self, starts: Iterable[Any]) -> bool:
+        """Tell whether all that these states lead to is known, with no need of ``step``."""
+        model = self._largest
+        return model is not None and all(key_of(state) in model.numbers for state in starts)
 
     def _search(
         self, starts: Sequence[Any], depth: int | None, halts: Callable[[Any], object] | None

@@ -69,7 +69,7 @@ class _Cases:
     def add(self, face: Face, values: Values) -> None:
         is_settled = self._asked.endless == "lost" and not any(x != 0 for x in values.values())
         poles: list[Face] = []
-        critical = () if is_settled else dict.fromkeys(self._critical(face, values))
+        critical = () if is_settled else dict.fromkeys(self._critical(face))
         for smaller in sorted(critical, key=len):
             if any(faces.is_within(smaller, x) for x in (*poles, *(x for x, _ in self.cases))):
                 continue
@@ -85,10 +85,8 @@ class _Cases:
             return False
         if self._asked.endless != "shares":
             return True
-        states, (_, classes) = (
-            self._graph.paths.model.states,
-            _components(self._graph.moves(face, [_START])),
-        )
+        _, classes = _components(self._graph.moves(face, [_START]))
+        states = self._graph.paths.model.states
         return all(key_of(states[i]) in values for members in classes for i in members)
 
     def _answer(self, face: Face, keys: Iterable[Any]) -> Values | None:
@@ -99,7 +97,7 @@ class _Cases:
         except ParameterError:  # There is no such chain there, or else its total has no value.
             return None if paths is None else dict.fromkeys(keys, sympy.nan)
 
-    def _critical(self, face: Face, values: Values) -> Iterator[Face]:
+    def _critical(self, face: Face) -> Iterator[Face]:
         graph, endless = self._graph, self._asked.endless
         for chance in graph.paths.symbolic:
             yield from faces.special_faces(chance, face)
@@ -193,8 +191,10 @@ class _Graph:
                 continue
             yield from self.cutting_off(smaller, members, set(rest))
             used = set().union(*(x.free_symbols for i in rest for _, x in self._rows[i]))
-            needed = face | {(x, value) for x, value in smaller if x in used}
-            needed = smaller if not face <= smaller else needed
+            # To forget the values that the rest does not depend on keeps the faces few.
+            needed = (
+                face | {pair for pair in smaller if pair[0] in used} if face <= smaller else smaller
+            )
             if (key := (needed, frozenset(rest))) not in seen:
                 seen.add(key)
                 yield from self.splitting(needed, rest, seen)

@@ -14,6 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from hashlib import blake2b
@@ -98,6 +99,9 @@ class _Variable:
 _latest: "WeakValueDictionary[tuple[int, str], _Variable]" = WeakValueDictionary()
 
 
+_running: "ContextVar[Watch | None]" = ContextVar("running", default=None)
+
+
 class Watch:
     """What some functions read when it was made. What they change themselves does not count."""
 
@@ -111,6 +115,8 @@ class Watch:
 
     def run(self, job: Callable[[], T]) -> T:
         """Do a job that calls the functions, unless a variable has changed."""
+        if _running.get() is self:  # It is part of a larger job.
+            return job()
         with self._lock:
             for variable in self._variables:
                 # A name that is defined only later, such as a helper's, had no other meaning.
@@ -120,8 +126,10 @@ class Watch:
                         "make it again. In a loop, give each function its own value, as with "
                         "lambda state, m=m: ..."
                     )
+            context = copy_context()
+            context.run(_running.set, self)
             try:
-                return job()
+                return context.run(job)
             finally:
                 self._refresh()
 

@@ -33,7 +33,15 @@ from exactprob.problems.track import (
 from exactprob.symbolic import faces
 from exactprob.symbolic.bernstein import FAR_BITS, SHORT_DEGREE
 from exactprob.symbolic.fields import Field
-from exactprob.symbolic.formula import Formula, Guarded, Piecewise, Valued, from_fmpq, worked_out
+from exactprob.symbolic.formula import (
+    Formula,
+    Guarded,
+    Piecewise,
+    Valued,
+    cases_of,
+    from_fmpq,
+    worked_out,
+)
 from exactprob.symbolic.functions import FiniteSum, Power
 from exactprob.symbolic.names import Names
 
@@ -110,8 +118,7 @@ def unless_still(track: Track, usual: sympy.Expr, still: int) -> sympy.Expr:
         there = faces.reduced_on(usual, face)
         if there is not None and not there.has(_OfWalk) and there != still:
             wrong.append((still, faces.condition(face)))
-    cases = usual.args if usual.is_Piecewise else [(usual, True)]
-    return _unless_over(track, 1, *wrong, *cases) if wrong else usual
+    return _unless_over(track, 1, *wrong, *cases_of(usual)) if wrong else usual
 
 
 def rise(track: Track) -> sympy.Expr | None:

@@ -26,6 +26,7 @@ from exactprob.symbolic.formula import (
     Guarded,
     Piecewise,
     Valued,
+    cases_of,
     from_fmpq,
     is_short,
     rational,
@@ -140,11 +141,8 @@ class Chance(LawFormula):
         """Return the chance if a number alone decides it, whatever symbols the law holds."""
         raise NotImplementedError
 
-    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
-        """Return the formula, which holds within the support. One to show need only print.
-
-        With ``is_floored``, a discrete tail's holds between the outcomes too.
-        """
+    def textbook(self, *, is_shown: bool = False) -> Expr:
+        """Return the formula, which holds within the support. One to show need only print."""
         raise NotImplementedError
 
     @classmethod
@@ -253,8 +251,8 @@ class Chance(LawFormula):
     def __mul__(self, other: Any) -> Any:
         """Write it out beside its own variable, where ``integrate`` would not look for cases."""
         shared = self.args[0].free_symbols & getattr(other, "free_symbols", set())
-        is_short = not self.law._is_discrete and _are_small(self.args[1:])
-        plain = self.written_out() if shared and is_short else None
+        is_small = not self.law._is_discrete and _are_small(self.args[1:])
+        plain = self.written_out() if shared and is_small else None
         return super().__mul__(other) if plain is None else plain * other
 
     __rmul__ = __mul__
@@ -264,7 +262,7 @@ class Chance(LawFormula):
         return self.on_support(self.textbook().diff(x).doit())
 
     def _eval_rewrite_as_Sum(self, *args: Expr, **hints: Any) -> Expr:
-        return self.on_support(self.textbook(is_floored=True).rewrite(sympy.Sum))
+        return self.on_support(self.textbook().rewrite(sympy.Sum))
 
     def typeset(self, printer: TexPrinter) -> Notation:
         return Notation(body=self.textbook(is_shown=True))
@@ -290,7 +288,7 @@ class Mass(Chance):
         is_above = x is sympy.oo or (high.is_Integer and x > high)
         return ZERO if is_below or is_above or (law._is_discrete and x.q > 1) else None
 
-    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
+    def textbook(self, *, is_shown: bool = False) -> Expr:
         return (self.frozen._shown_mass if is_shown else self.frozen._mass_formula)(self.args[0])
 
     def on_support(self, inside: Expr) -> Expr:
@@ -336,12 +334,13 @@ class Tail(Chance):
             return ONE if is_below == cls.upper else ZERO
         return None
 
-    def textbook(self, *, is_shown: bool = False, is_floored: bool = False) -> Expr:
+    def textbook(self, *, is_shown: bool = False) -> Expr:
         formula = self.frozen._shown_tail if is_shown else self.frozen._tail_formula
-        x = self.point()
-        return formula(
-            sympy.floor(x) if is_floored and self.law._is_discrete else x, upper=self.upper
-        )
+        return formula(self.point(), upper=self.upper)
+
+    def _eval_rewrite_as_Sum(self, *args: Expr, **hints: Any) -> Expr:
+        last = sympy.floor(self.args[0]) if self.law._is_discrete else self.args[0]
+        return self.on_support(self.frozen._tail_formula(last, upper=self.upper).rewrite(sympy.Sum))
 
     def on_support(self, inside: Expr) -> Expr:
         x, (_, high) = self.args[0], self.frozen._support()
@@ -403,7 +402,7 @@ class Logarithm(LawFormula):
         if isinstance(chance := self.chance().doit(**hints), LawFormula):
             return self
         if not chance.is_number:
-            cases = chance.args if chance.is_Piecewise else [(chance, True)]
+            cases = cases_of(chance)
             return Piecewise(*((-sympy.oo if x == 0 else sympy.log(x), test) for x, test in cases))
         # SymPy would ask for the sign of a difference, and for the log's digits, in floating point.
         value = sympy.log(chance, evaluate=not chance.is_Add)

@@ -21,7 +21,7 @@ from exactprob.errors import ParameterError, brief
 from exactprob.limits import capped, gcd, multiplication, require, require_fraction, require_terms
 from exactprob.symbolic.bernstein import SHORT_DEGREE, FeasibleSet, Quotient
 from exactprob.symbolic.forms import MOST_TERMS, Form, Variable, choose_form
-from exactprob.symbolic.formula import Formula, Guarded, Piecewise, from_fmpq, printable
+from exactprob.symbolic.formula import Formula, Guarded, Piecewise, cases_of, from_fmpq, printable
 from exactprob.symbolic.inequalities import never_all_positive
 
 _MOST_EXPANDED_TERMS = 1000
@@ -252,8 +252,7 @@ def total(terms: Sequence[sympy.Expr], chances: Iterable[sympy.Expr] = ()) -> sy
     if all(term.is_Rational for term in terms):
         return from_fmpq(weighted_sum((term.p, term.q) for term in terms))
     if len({x.cond for term in terms for x in term.atoms(ExprCondPair)}) in range(2, _MOST_CASES):
-        folded = sympy.piecewise_fold(sympy.Add(*terms))
-        cases = folded.args if folded.is_Piecewise else [(folded, True)]
+        cases = cases_of(sympy.piecewise_fold(sympy.Add(*terms)))
         return Piecewise(*((total([x, sympy.S.Zero], chances), test) for x, test in cases))
     field = Field(chances, terms)
     value = reduce(add, map(field.element, terms))

@@ -735,7 +735,7 @@ class Piecewise(sympy.Piecewise, metaclass=_SameAsParentFunction):
     def _eval_is_meromorphic(self, x: sympy.Symbol, at: sympy.Expr) -> bool | None:
         return None if self.has(x) else True
 
-    def _near_zero(self, x: sympy.Symbol, cdir: Any) -> list[tuple[sympy.Expr, Any]]:
+    def _near_zero(self, x: sympy.Symbol, cdir: Any) -> Sequence[tuple[sympy.Expr, Any]]:
         """Return the cases, with their conditions as they are just beside x = 0."""
 
         def decided(test: Relational) -> Any:
@@ -747,7 +747,7 @@ class Piecewise(sympy.Piecewise, metaclass=_SameAsParentFunction):
         cases = sympy.Piecewise(
             *((value, test.replace(_is_relation, decided)) for value, test in self.args)
         )
-        return list(cases.args) if cases.is_Piecewise else [(cases, True)]
+        return cases_of(cases)
 
     def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any, cdir: Any) -> sympy.Expr:
         cases = self._near_zero(x, cdir)
@@ -768,6 +768,11 @@ class Piecewise(sympy.Piecewise, metaclass=_SameAsParentFunction):
         if limitvar is not None and self.has(limitvar):
             raise PoleError(f"the limit in {limitvar} depends on which case holds")
         return self
+
+
+def cases_of(expr: sympy.Expr) -> Sequence[tuple[sympy.Expr, Any]]:
+    """Return each value with its condition; of anything but a Piecewise, the one."""
+    return list(expr.args) if expr.is_Piecewise else [(expr, True)]
 
 
 def _is_relation(part: sympy.Basic) -> bool:

@@ -145,11 +145,7 @@ class FiniteSum(Formula, sympy.Sum):
     def evaluate(self, evaluator: Evaluator, scope: Scope) -> Operand:
         term, index, *ends = self._outermost()
         low, high = (evaluator.whole(evaluator(end, scope)) for end in ends)
-        total = fmpq(0)
-        with evaluator.repeating(high - low + 1):
-            for value in range(low, high + 1):
-                total = evaluator.bounded(total + evaluator(term, {**scope, index: fmpq(value)}))
-        return total
+        return evaluator.over_range(term, index, low, high, scope)
 
     def doit(self, **hints: Any) -> sympy.Expr:
         if (value := worked_out(self)) is not None:
