@@ -1,4 +1,5 @@
 import enum
+import pickle
 from collections import namedtuple
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,7 +8,7 @@ import numpy
 import pytest
 from sympy import Rational, oo
 
-from exactprob import Chain, Distribution, Game, ParameterError, latex
+from exactprob import Chain, Distribution, Game, ParameterError, latex, stats
 
 H = Rational(1, 2)
 D6 = Distribution.uniform(range(1, 7))
@@ -29,6 +30,39 @@ def test_a_state_that_is_stuck_by_a_chance_of_0_is_no_end():
     for ask in (chain.probability, lambda test: chain.problem(test).evalf()):
         with pytest.raises(ParameterError, match=r"'stuck', which is no end.*ever\(\)"):
             ask(lambda s: s != "won")
+
+
+NEVER = Distribution({0: 1, 1: 0})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        NEVER,
+        pickle.loads(pickle.dumps(NEVER)),
+        Distribution.from_weights({0: 5, 1: 0}),
+        Distribution({0: "1 - p", 1: "p"}).subs("p", 0),
+        stats.binom(2, 0).distribution(),
+    ],
+)
+def test_a_distribution_that_is_stuck_by_a_chance_of_0_is_no_end(row):
+    assert Chain(0, {0: row}.get).expected_steps() == oo
+    assert Game(0, {0: {"try": row}}.get, lambda end: 1).value() == 0
+
+
+@pytest.mark.parametrize(
+    "row", [NEVER.map(abs), 0 + NEVER, NEVER.sum_of(2), D6.bind(lambda face: {0: 1, face: 0})]
+)
+def test_it_is_not_guessed_where_a_chance_of_0_would_have_led(row):
+    for job in (Chain(0, {0: row}.get).expected_steps, Game(0, {0: {"try": row}}.get, abs).value):
+        with pytest.raises(ParameterError, match="perhaps only because a chance is 0"):
+            job()
+
+
+def test_a_chance_of_0_to_stay_leaves_an_end_an_end():
+    capped = Chain(0, lambda n: [(min(n + 1, 2), 1), (min(n + 2, 2), 0)])
+    assert capped.expected_steps() == 2
+    assert Chain(0, lambda n: D6.map(lambda face: min(n + face, 1))).expected_steps() == 1
 
 
 def test_a_games_state_whose_moves_stay_put_and_pay_nothing_is_an_end():

@@ -128,6 +128,8 @@ def test_an_endless_total_that_is_out_of_reach_on_a_face():
 def test_a_condition_changes_the_first_step_too():
     rules = {0: {"won": H, 1: H}, 1: {"won": p, 1: 1 - p}}
     first = Chain(0, rules.get).given(lambda end: True).after(1)
+    matrix = Chain(0, rules.get).given(lambda end: True).matrix()
+    assert (list(matrix.subs(p, 0)[0, :]), list(matrix.subs(p, H)[0, :])) == ([0, 1, 0], [0, H, H])
     assert (first.subs(p, 0), first.subs(p, H)) == ({"won": 1}, {"won": H, 1: H})
 
 

@@ -3,6 +3,7 @@
 import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import compress
@@ -52,7 +53,10 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         self._chances = _read(mapping_or_pairs)
 
     @classmethod
-    def _holding(cls, chances: Chances) -> "Distribution":
+    def _holding(cls, chances: Chances, *sources: Chances) -> "Distribution":
+        if any(source.zeros != "none" for source in sources):
+            chances = copy(chances)
+            chances.zeros = "inherited"
         made = cls.__new__(cls)
         vars(made).update(_chances=chances)
         return made
@@ -101,7 +105,8 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         >>> Distribution.joint(Distribution.uniform("HT"), {1: "1/3", 2: "2/3"})["H", 2]
         1/3
         """
-        return Distribution._holding(arithmetic.joint(list(map(_read, distributions))))
+        parts = list(map(_read, distributions))
+        return Distribution._holding(arithmetic.joint(parts), *parts)
 
     def __getitem__(self, outcome: Any) -> sympy.Expr:
         return self._chances.at(self._places[plain(outcome)])
@@ -287,7 +292,7 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         places = self._where(predicate)
         if not places or (not self._chances.is_rational and self._chances.among(places).is_zero):
             raise ParameterError("predicate is true of no possible outcome; widen the condition")
-        return self._holding(self._chances.restricted(places))
+        return self._holding(self._chances.restricted(places), self._chances)
 
     def map(self, function: Callable[[Any], Any]) -> "Distribution":
         """Return the distribution of ``function(outcome)``.
@@ -296,7 +301,9 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         Distribution({False: '5/6', True: '1/6'})
         """
         require_function(function, "function")
-        return self._holding(self._chances.renamed(all_plain(self._results(function))))
+        return self._holding(
+            self._chances.renamed(all_plain(self._results(function))), self._chances
+        )
 
     def bind(self, function: Callable[[Any], Pairs]) -> "Distribution":
         """Return the distribution of a second stage, whose chances are ``function(outcome)``.
@@ -308,14 +315,21 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         """
         require_function(function, "function")
 
+        with_zeros: list[Chances] = []
+
         def following(outcome: Any) -> Chances:
             returned = function(outcome)
             try:
-                return _read(returned)
+                chances = _read(returned)
             except ParameterError as error:
                 raise ParameterError(f"after the outcome {brief(outcome)}, {error}") from None
+            if chances.zeros != "none":
+                with_zeros[:] = [chances]
+            return chances
 
-        return self._holding(arithmetic.mixture(self._chances, self._results(following)))
+        return self._holding(
+            arithmetic.mixture(self._chances, self._results(following)), self._chances, *with_zeros
+        )
 
     def sum_of(
         self, count: "int | Distribution", *, highest: int | None = None, lowest: int | None = None
@@ -331,9 +345,10 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         """
         is_random = isinstance(count, Mapping)
         counts = _read(count) if is_random else arithmetic.certain(count)
+        sources = self._chances, counts
         counts = counts.renamed([reading.read_rolls(number) for number in counts.outcomes])
         if highest is None and lowest is None:
-            return self._holding(arithmetic.repeated(self._chances, counts))
+            return self._holding(arithmetic.repeated(self._chances, counts), *sources)
         if highest is not None and lowest is not None:
             raise ParameterError("give highest or lowest, not both")
         name, given = ("highest", highest) if lowest is None else ("lowest", lowest)
@@ -343,13 +358,15 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
                 f"{name} is {brief(kept)}, more than the count of {brief(count)}; are they swapped?"
             )
         add_up = arithmetic.of_highest if lowest is None else arithmetic.of_lowest
-        return self._holding(add_up(self._chances, counts, kept))
+        return self._holding(add_up(self._chances, counts, kept), *sources)
 
     def __add__(self, other: "Distribution | Number") -> "Distribution":
-        return self._holding(arithmetic.added(self._chances, _operand(other)))
+        both = self._chances, _operand(other)
+        return self._holding(arithmetic.added(*both), *both)
 
     def __mul__(self, other: "Distribution | Number") -> "Distribution":
-        return self._holding(arithmetic.multiplied(self._chances, _operand(other)))
+        both = self._chances, _operand(other)
+        return self._holding(arithmetic.multiplied(*both), *both)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -396,14 +413,20 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
 
     def __getstate__(self) -> dict[str, Any]:
         if isinstance(self._chances, Weights):
-            return {"weights": dict(zip(self, map(int, self._chances.weights), strict=True))}
-        return {"chances": list(self.items()), "model": self._chances.model}
+            weights = dict(zip(self, map(int, self._chances.weights), strict=True))
+            return {"weights": weights, "zeros": self._chances.zeros}
+        return {
+            "chances": list(self.items()),
+            "model": self._chances.model,
+            "zeros": self._chances.zeros,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if weights := state.get("weights"):
             self._chances = ordered(weights, sum(weights.values()))
         else:
             self._chances = stated(state["chances"], state["model"])
+        self._chances.zeros = state.get("zeros", "none")
 
     @cached_property
     def _places(self) -> dict[Any, int]:

@@ -39,6 +39,13 @@ def read_chances(source: Any) -> Chances:
         )
     if not chances.is_rational:
         require_feasible(chances.expressions(), "the chances")
+    return _noting_zeros(chances, outcomes)
+
+
+def _noting_zeros(chances: Chances, given: list[Any]) -> Chances:
+    kept = len(chances.outcomes)
+    if kept < len(given) and kept < len(set(given)):
+        chances.zeros = "own"
     return chances
 
 
@@ -63,9 +70,10 @@ def read_weights(source: Any) -> Chances:
     whole = sum(weights) if is_whole else total(weights)
     if whole == 0:
         raise ParameterError("the weights add up to 0; give at least one that is positive")
-    pairs = zip(all_plain(outcomes), weights, strict=True)
+    outcomes = all_plain(outcomes)
+    pairs = zip(outcomes, weights, strict=True)
     if is_whole:
-        return ordered(gathered(pair for pair in pairs if pair[1]), whole)
+        return _noting_zeros(ordered(gathered(x for x in pairs if x[1]), whole), outcomes)
     shares = Field((), [whole], positive=weights)
     return read_chances(
         [

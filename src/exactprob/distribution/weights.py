@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sympy
 from flint import fmpq, fmpz
@@ -44,6 +44,9 @@ class Chances(ABC):
     is_rational: bool
     model: tuple[sympy.Expr, ...] = ()
     """The symbolic chances from which these come. Floats must be safe wherever those are valid."""
+
+    zeros: Literal["none", "own", "inherited"] = "none"
+    """Whether an outcome was left out for a chance of 0: here, or in what these were made from."""
 
     @abstractmethod
     def at(self, place: int) -> sympy.Expr: ...

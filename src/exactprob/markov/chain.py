@@ -18,6 +18,7 @@ from exactprob.markov.conditioning import Conditioned
 from exactprob.markov.matrices import read_matrix
 from exactprob.markov.paths import Paths
 from exactprob.markov.rules import Rules
+from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.pickles import public
 from exactprob.problem import Problem
@@ -113,12 +114,9 @@ class Chain(Shown):
         model, states = self._paths.model, self._paths.in_order()
         cells, moves = len(states) ** 2, sum(map(len, model.targets))
         require("the matrix", cells * STEP + moves * 10 * NUMBER, cells * ENTRY_BYTES)
-        place = {number: position for position, number in enumerate(states)}
-        entries = {
-            (row, place[other]): chance
-            for number, row in place.items()
-            for other, chance in (display.moves_of(model, number) or {number: 1}).items()
-        }
+        place = {key_of(model.states[number]): row for row, number in enumerate(states)}
+        chances = questions.transitions(self._paths).items()
+        entries = {(place[state], place[other]): chance for (state, other), chance in chances}
         return sympy.Matrix(sympy.SparseMatrix(len(states), len(states), entries))
 
     def starting_at(self, start: Any) -> "Chain":

@@ -18,7 +18,7 @@ from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, require
 from exactprob.markov.model import Model
-from exactprob.markov.states import Numbers
+from exactprob.markov.states import Numbers, key_of
 from exactprob.progress import Deadline
 from exactprob.symbolic.faces import generic, is_rational_in_cases
 from exactprob.symbolic.fields import read_settled_chance, require_feasible, total
@@ -28,6 +28,7 @@ from exactprob.symbolic.formula import from_fmpq
 Exact: TypeAlias = fmpq | sympy.Expr
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _SURE = (_ONE,)
+_ELSEWHERE = (object(),)  # Stands for states that a Distribution has left out.
 _SECONDS_BETWEEN_LOOKS = 0.02
 _BYTES_PER_STATE = 4 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
@@ -64,8 +65,8 @@ class Explorer:
         self.model = Model(numbers.states, numbers)
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""
-        self.zeros = 0
-        """How many rows have had a chance of 0."""
+        self._left_out: dict[int, Collection[Any] | None] = {}
+        """By action, the states that had a chance of 0; None if it is not known which."""
         self.numbers_of = numbers.of_each
         self.numbers_of(list(starts))
         self._same_rows: dict[tuple[int, ...], tuple[tuple[Exact, ...], object]] = {}
@@ -126,7 +127,21 @@ class Explorer:
             states, chances = self._read(returned, tuple(given))
         return self.numbers_of(states), chances
 
+    def is_an_end(self, state: Any, actions: Iterable[int]) -> bool:
+        """Tell whether a state whose actions all stay put does so not just by chances of 0."""
+        rows = [self._left_out.get(action, ()) for action in actions]
+        if any(key_of(other) != key_of(state) for row in rows for other in row or ()):
+            return False
+        if None in rows:
+            raise ParameterError(
+                f"the state {brief(state)} stays put, perhaps only because a chance is 0; return "
+                "None to end there, or a dict such as {state: 1, other: 0} to stay for ever"
+            )
+        return True
+
     def _read_other(self, returned: Any) -> tuple[Collection[Any], tuple[Exact, ...]]:
+        if isinstance(returned, Distribution) and (zeros := returned._chances.zeros) != "none":
+            self._left_out[len(self.model.targets)] = _ELSEWHERE if zeros == "own" else None
         if isinstance(returned, Distribution) and returned._chances.is_rational:
             least = returned._chances.whole()
             states, weights, whole = (
@@ -156,7 +171,8 @@ class Explorer:
         if chances is None:
             chances = self._read_row(states, given)
             if not all(chances):
-                self.zeros += 1
+                impossible = [x for x, chance in zip(states, chances, strict=True) if not chance]
+                self._left_out[len(self.model.targets)] = impossible
                 return list(compress(states, chances)), tuple(filter(None, chances))
             if is_hashable:
                 self._rows[key] = chances

@@ -188,7 +188,7 @@ class Game(Shown):
                 chances = tuple(_rational(x, "a chance to start") for x in self._starts.values())
                 add_without_choice(("start",), explorer.numbers_of(self._starts), chances, fmpq(0))
                 return
-            returned, zeros, waits = choices(state), explorer.zeros, 0
+            returned, waits = choices(state), 0
             if returned is None:
                 end(state)
                 return
@@ -215,7 +215,8 @@ class Game(Shown):
                 model.targets.append(targets)
                 model.chances.append(chances)
                 model.rewards.append(paid)
-            if waits and waits == len(returned) and zeros == explorer.zeros:
+            last = len(model.targets)
+            if waits == len(returned) and explorer.is_an_end(state, range(last - waits, last)):
                 del model.targets[-waits:], model.chances[-waits:], model.rewards[-waits:]
                 end(state)
                 return

@@ -14,12 +14,13 @@ from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.limits import STEP, capped, require
 from exactprob.markov.conditioning import Conditioned
+from exactprob.markov.display import moves_of
 from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
 from exactprob.markov.paths import Algebra, Paths, Question
 from exactprob.markov.scc import bits_of, require_room
 from exactprob.markov.states import key_of
-from exactprob.markov.vanishing import Asked, one_with_cases, with_cases
+from exactprob.markov.vanishing import Asked, Values, one_with_cases, with_cases
 from exactprob.progress import Deadline
 from exactprob.symbolic.faces import put
 from exactprob.symbolic.fields import raised
@@ -67,15 +68,11 @@ def _ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
 
 def outcome(paths: Paths) -> Distribution:
     """Where a chance that vanishes keeps the game from ending, these add up to less than 1."""
-    return _in_cases(paths, Asked(lambda x: _settled(x, ends_only=True)))
+    return _by_keys(paths, with_cases(paths, Asked(partial(_settled, ends_only=True))))
 
 
 def long_run(paths: Paths) -> Distribution:
-    return _in_cases(paths, Asked(_settled, endless="shares"))
-
-
-def _in_cases(paths: Paths, asked: Asked) -> Distribution:
-    return _by_keys(paths, with_cases(paths, asked))
+    return _by_keys(paths, with_cases(paths, Asked(_settled, endless="shares")))
 
 
 def _settled(paths: Paths, ends_only: bool = False) -> dict[Any, sympy.Expr]:
@@ -93,10 +90,25 @@ def _settled(paths: Paths, ends_only: bool = False) -> dict[Any, sympy.Expr]:
     return {key_of(paths.model.states[i]): paths.expression(algebra, x) for i, x in weights}
 
 
+def _of_moves(paths: Paths, answer: Callable[[Paths], Values]) -> Values:
+    """Answer a question about the moves alone. Under a condition, they rest on all that follows."""
+    is_conditioned = isinstance(paths.rules.step, Conditioned)
+    return with_cases(paths, Asked(answer)) if is_conditioned else answer(paths)
+
+
+def transitions(paths: Paths) -> Values:
+    """Return the chance of each move, by the keys of its two states. An end stays put."""
+
+    def on_a_face(paths: Paths) -> Values:
+        keys = {i: key_of(paths.model.states[i]) for i in paths.members}
+        rows = ((i, moves_of(paths.model, i) or {i: sympy.S.One}) for i in paths.members)
+        return {(keys[i], keys[j]): chance for i, row in rows for j, chance in row.items()}
+
+    return _of_moves(paths, on_a_face)
+
+
 def after(paths: Paths, steps: int) -> Distribution:
-    if isinstance(paths.rules.step, Conditioned):  # Its chances rest on all that may follow.
-        return _in_cases(paths, Asked(partial(_after, steps=steps)))
-    return _by_keys(paths, _after(paths, steps))
+    return _by_keys(paths, _of_moves(paths, partial(_after, steps=steps)))
 
 
 def _after(paths: Paths, steps: int) -> dict[Any, sympy.Expr]:

@@ -79,7 +79,6 @@ class Rules:
                 if known and (moves := known.get(key_of(state))):
                     targets, chances = explorer.numbers_of(moves[0]), moves[1]
                 elif (returned := step(state)) is not None:
-                    zeros = explorer.zeros
                     try:
                         targets, chances = read_moves(returned)
                     except ParameterError as error:
@@ -87,7 +86,7 @@ class Rules:
                             f"in the step from the state {brief(state)}, {error}"
                         ) from None
                     stays = targets[0] == number and set(targets) == {number}
-                    if stays and self.is_users and zeros == explorer.zeros:
+                    if stays and self.is_users and explorer.is_an_end(state, [number]):
                         targets = chances = ()
             model.targets.append(targets)
             model.chances.append(chances)

@@ -424,9 +424,12 @@ class DiscreteLaw(Law):
         require_numbers("distribution", (low, high))
         if all(parameter.is_Rational for parameter in self._values):
             law = self._in_numbers()
-            return Distribution._of(
+            made = Distribution._of(
                 enumerate(map(rounding_rightly, law._masses()), law._reach()[0])
             )
+            if len(made) <= high - low:
+                made._chances.zeros = "own"
+            return made
         require("the distribution", capped(high.p) * _TERMS_IN_A_MASS * TERM)
         masses = ((k, self._mass_formula(sympy.S(k)).doit()) for k in range(low, high + 1))
         return Distribution._of(((k, guarded_if_long(mass)) for k, mass in masses), self._chances())
