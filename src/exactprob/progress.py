@@ -3,6 +3,8 @@
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextvars import ContextVar, copy_context
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -12,6 +14,7 @@ from exactprob.errors import TooLargeError
 from exactprob.limits import require
 
 P = TypeVar("P", bound="Progress")
+T = TypeVar("T")
 
 _QUIET_SECONDS = 2.0
 # A trend is so many windows in a row, each slower than the last. Steps that keep getting dearer
@@ -20,6 +23,8 @@ _WINDOWS = 3
 _WINDOWS_IN_THE_LIMIT = 60
 _LONGEST_WINDOW_SECONDS = 5.0
 _MARGIN = 1.5
+_whole_job: ContextVar[tuple[float, float] | None] = ContextVar("whole job", default=None)
+"""When it began, and the seconds that it may take."""
 
 
 class Progress:
@@ -62,6 +67,7 @@ class Deadline(Progress):
     def __init__(self, job: str, unit: str, total: int | None = None) -> None:
         super().__init__(job, unit, total)
         self._allowed = limits.current().seconds
+        self._whole_job = _whole_job.get() or (self._start, self._allowed)
         self._window = min(self._allowed / _WINDOWS_IN_THE_LIMIT, _LONGEST_WINDOW_SECONDS)
         self._mark = self._start, 0
         self._rates: list[float] = []
@@ -69,17 +75,25 @@ class Deadline(Progress):
     def advance(self, steps: int = 1) -> None:
         super().advance(steps)
         now, (then, done) = time.monotonic(), self._mark
-        if now - self._start > self._allowed:
-            raise TooLargeError(
-                f"{self._job} has run past the limit of {self._allowed:g} s; "
-                "raise it with set_limits(seconds=...)"
-            )
+        for start, allowed in (self._start, self._allowed), self._whole_job:
+            if now - start > allowed:
+                raise TooLargeError(
+                    f"{self._job} has run past the limit of {allowed:g} s; "
+                    "raise it with set_limits(seconds=...)"
+                )
         if self._total and now - then > self._window and self._done > done:
             self._mark = now, self._done
             self._rates = rates = [*self._rates, (now - then) / (self._done - done)][-_WINDOWS:]
             if len(rates) == _WINDOWS and rates == sorted(rates):
                 left = self._total - self._done
                 require(f"the rest of {self._job}", rates[-1] * left / _MARGIN)
+
+
+def as_one_job(job: Callable[[], T]) -> T:
+    """Run a job whose stages and rounds all count towards one time limit."""
+    context = copy_context()
+    context.run(_whole_job.set, _whole_job.get() or (time.monotonic(), limits.current().seconds))
+    return context.run(job)
 
 
 @cache

@@ -54,3 +54,16 @@ def strategies(actions, states):
 def played(actions, rewards, payoffs, strategy):
     moves = {state: dict(actions[state][action]) for state, action in strategy.items()}
     return totals(moves, {state: rewards[state, a] for state, a in strategy.items()}, payoffs)
+
+
+def after_many_steps(actions, rewards, payoffs, strategy, steps=300):
+    """Return the expected totals from state 0 in the last few steps, by playing in floats."""
+    values, totals = dict.fromkeys(strategy, 0.0) | {s: float(x) for s, x in payoffs.items()}, []
+    rows = {s: [(t, float(c)) for t, c in actions[s][a].items()] for s, a in strategy.items()}
+    for _ in range(steps):
+        values |= {
+            s: rewards[s, strategy[s]] + sum(c * values[t] for t, c in row)
+            for s, row in rows.items()
+        }
+        totals.append(values[0])
+    return totals[-12:]

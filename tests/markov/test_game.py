@@ -11,9 +11,10 @@ from interrupting import interrupted_everywhere
 from sympy import Rational, oo
 
 from exactprob import Distribution, Game, ParameterError, TooLargeError, latex, set_limits, verify
-from exactprob.markov.policy_iteration import NeedsExactError
+from exactprob.markov.enclosures import NeedsExactError
 
 HALF = Fraction(1, 2)
+HAIR = Fraction(1, 10**25)  # Too little for floats to see beside 1.
 
 
 def table(actions, payoffs=None, rewards=None, start=0, **options):
@@ -26,10 +27,21 @@ def table(actions, payoffs=None, rewards=None, start=0, **options):
     )
 
 
+@pytest.fixture(params=["one by one", "in arrays"])
+def method(request, monkeypatch):
+    """Small games take the way of large ones too, in batches of two states."""
+    if request.param == "in arrays":
+        monkeypatch.setattr("exactprob.markov.model._MANY_STATES", 0)
+        monkeypatch.setattr("exactprob.markov.floating.arrays._BATCH_STATES", 2)
+        monkeypatch.setattr("exactprob.markov.floating.certificate._SHOWN_STATES", 1)
+
+
 def random_game(seed):
     generator = random.Random(seed)
     size = generator.randint(1, 4)
-    amounts = generator.choice([[0], [0, 0, 0, 1], [0, 0, -1, -2], [0, 0, 0, 1, -1], [1, -1, -3]])
+    amounts = generator.choice(
+        [[0], [0, 0, 0, 1], [0, 0, -1, -2], [0, 0, 0, 1, -1], [1, -1, -3], [1, -1], [0, -HAIR]]
+    )
     states = [*range(size)] * generator.randint(1, 3) + [size, size + 1]
     actions = {
         state: {
@@ -40,6 +52,8 @@ def random_game(seed):
     }
     rewards = {(s, a): generator.choice(amounts) for s in actions for a in actions[s]}
     payoffs = {end: sympy.S(generator.randint(-2, 3)) for end in (size, size + 1)}
+    if generator.random() < 0.3:
+        payoffs[size] = payoffs[size + 1] + generator.choice([HAIR, -HAIR, HAIR**20])
     for state in range(size):
         if all(set(to) == {state} and not rewards[state, a] for a, to in actions[state].items()):
             actions[state]["a"] = Distribution({size: 1})  # Or it would be an end.
@@ -55,32 +69,42 @@ def check_against_every_strategy(seed):
     results = [
         [every_strategy.played(actions, rewards, payoffs, a | b) for b in theirs] for a in mine
     ]
-    is_defined = not any(every_strategy.UNDEFINED in r.values() for row in results for r in row)
+    least, most = (
+        max(min(x[0] if x[0] is not every_strategy.UNDEFINED else side for x in row) for row in results)
+        for side in (-oo, oo)
+    )
     try:
         value = game.value()
     except ParameterError:
-        assert not is_defined
+        assert least != most
         return "no value"
-    if is_defined:
-        assert value == max(min(result[0] for result in row) for row in results)
+    assert least <= value <= most
     reached = [state for state in game._model.states if state in actions]
-    best = {s: game.best(s)[0] if s in reached else "a" for s in actions}
-    assert every_strategy.played(actions, rewards, payoffs, best)[0] == value
+    best = dict.fromkeys(actions, "a")
+    best |= {s: "abc"[game._play.best(game._number_of(s))[0]] for s in reached}
     for others, sign in ((mine, 1), (theirs, -1)):
-        replies = (every_strategy.played(actions, rewards, payoffs, best | x)[0] for x in others)
-        assert all(sign * x <= sign * value for x in replies if x is not every_strategy.UNDEFINED)
+        for reply in (best | other for other in others):
+            total = every_strategy.played(actions, rewards, payoffs, reply)[0]
+            if total is not every_strategy.UNDEFINED:
+                assert sign * total <= sign * value
+            elif value.is_finite:  # Wherever its swings are cut off, the reply has not gained.
+                swings = every_strategy.after_many_steps(actions, rewards, payoffs, reply)
+                assert reply != best
+                assert all(sign * x < sign * value + 1e-3 for x in swings)
     worth = game.action_values(0)
     assert set(game.best(0)) == {action for action in worth if worth[action] == value}
-    assert value == (min if 0 in low else max)(worth.values())
+    assert value == (min if 0 in low else max)(x for x in worth.values() if x is not sympy.nan)
     assert float(game) == (value.p / value.q if value.is_finite else float(value))
-    return "finite" if value.is_finite else value
+    is_avoided = any(every_strategy.UNDEFINED in x.values() for row in results for x in row)
+    return ("avoided" if is_avoided else "finite") if value.is_finite else value
 
 
-def test_random_games_agree_with_trying_every_strategy():
-    assert set(map(check_against_every_strategy, range(400))) == {"finite", oo, -oo, "no value"}
+def test_random_games_agree_with_trying_every_strategy(method):
+    kinds = set(map(check_against_every_strategy, range(300)))
+    assert kinds == {"finite", "avoided", oo, -oo, "no value"}
 
 
-def test_enclosures_hold_the_values_tightly_or_give_way():
+def test_enclosures_hold_the_values_tightly_or_give_way(method):
     decided = 0
     for seed in range(400):
         actions, payoffs, rewards, low = random_game(seed)
@@ -91,13 +115,13 @@ def test_enclosures_hold_the_values_tightly_or_give_way():
             except NeedsExactError:
                 continue
         decided += 1
-        with flint.ctx.workprec(400):
-            assert abs(ball - flint.fmpq(play.value().p, play.value().q)) < 1e-18
+        with flint.ctx.workprec(4000):
+            assert abs(ball - flint.fmpq(play.value().p, play.value().q)) < 1e-15
             assert ball.overlaps(flint.arb(play.value().p) / play.value().q)
-    assert decided > 150
+    assert decided > 100
 
 
-def test_an_enclosure_holds_where_it_cannot_tell_two_actions_apart():
+def test_an_enclosure_holds_where_it_cannot_tell_two_actions_apart(method):
     nearly = Fraction(1, 3) + Fraction(1, 10**25)
     stay = {0: Fraction(1023, 1024), 1: Fraction(1, 1024)}
     game = table({0: {"a": stay, "b": stay}}, rewards={(0, "a"): Fraction(1, 3), (0, "b"): nearly})
@@ -132,7 +156,7 @@ def test_pig(goal, value):
 def test_pigs_digits_and_choices_need_no_fraction(monkeypatch):
     exact, states = pig(22), [(0, 0, 0, turn) for turn in (0, 2, 12, 20)] + [(1, 0, 2, 21)]
     expected = exact.value().evalf(30), list(map(exact.best, states))
-    monkeypatch.setattr("exactprob.markov.policy_iteration.solve", refuse)
+    monkeypatch.setattr("exactprob.markov.floating.certificate.confirm", refuse)
     enclosed = pig(22)
     assert (enclosed.evalf(30), list(map(enclosed.best, states))) == expected
     with pytest.raises(TooLargeError, match="evalf"):

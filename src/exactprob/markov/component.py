@@ -1,7 +1,9 @@
 """One SCC of a Markov decision process or stochastic game, with the values outside it known."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,7 +12,8 @@ from flint import arb
 from exactprob.markov import linear
 from exactprob.markov.elimination import dot
 from exactprob.markov.model import Model
-from exactprob.markov.scc import strong_components
+from exactprob.markov.scc import drop_dead_ends, strong_components
+from exactprob.progress import Deadline
 
 Policy: TypeAlias = list[int]
 """For each state of an SCC, the place of its chosen action."""
@@ -101,18 +104,20 @@ class Component:
         return self._leaving(policy)
 
     def _leaving(self, policy: Policy) -> Policy:
-        stuck = self.never_left(policy)
-        while stuck:
-            freed = {
-                state: choice
-                for state in stuck
-                for choice, action in enumerate(self.actions[state])
-                if action.leaves or not stuck.issuperset(action.targets)
-            }
-            if not freed:
-                break
-            policy = [freed.get(state, choice) for state, choice in enumerate(policy)]
-            stuck = self.never_left(policy)
+        """Give each state that is stuck a move to one that is not, the nearest first."""
+        stuck, policy = self.never_left(policy), list(policy)
+        users: list[list[tuple[int, int]]] = [[] for _ in range(len(policy) + 1)]
+        for state in sorted(stuck):
+            for choice, action in enumerate(self.actions[state]):
+                for other in [-1] if action.leaves else action.targets:
+                    users[other].append((state, choice))
+        free = [-1, *(state for state in range(len(policy)) if state not in stuck)]
+        for other in free:
+            for state, choice in users[other]:
+                if state in stuck:
+                    stuck.remove(state)
+                    policy[state] = choice
+                    free.append(state)
         return policy
 
     def never_left(self, policy: Policy) -> set[int]:
@@ -130,29 +135,40 @@ class Component:
             stuck -= found
         return stuck
 
-    def end_components(self, allowed: Sequence[Collection[int]]) -> list[list[int]]:
-        """Return, for each state, its actions in the end components of those allowed.
+    def end_components(self, allowed: Sequence[Collection[int]]) -> list[dict[int, list[int]]]:
+        """Return the end components of the allowed actions, each as its states with their choices.
 
-        Those are the ones that play can take again and again. An action that may lead out of its
-        SCC cannot be one; without it the SCCs may split.
+        Those are the actions that play can take again and again. One that may lead out of its SCC
+        cannot be such; without it the SCCs may split.
         """
-        kept = [
-            [choice for choice in choices if not actions[choice].leaves]
-            for choices, actions in zip(allowed, self.actions, strict=True)
+        pairs = [
+            (i, c) for i, cs in enumerate(allowed) for c in cs if not self.actions[i][c].leaves
         ]
-        while True:
-            rows = list(zip(kept, self.actions, strict=True))
-            sccs = strong_components(
-                [[j for c in cs for j in actions[c].targets] for cs, actions in rows]
-            )
-            home = {state: scc[0] for scc in sccs for state in scc}
-            fewer = [
-                [c for c in choices if all(home[j] == home[state] for j in actions[c].targets)]
-                for state, (choices, actions) in enumerate(rows)
-            ]
-            if fewer == kept:
-                return kept
-            kept = fewer
+        owners, rows = [i for i, _ in pairs], [self.actions[i][c].targets for i, c in pairs]
+        users: list[list[int]] = [[] for _ in allowed]
+        for action, row in enumerate(rows):
+            for other in row:
+                users[other].append(action)
+        is_kept = [True] * len(pairs)
+        with Deadline("finding where play can circle", "rounds") as deadline:
+            while True:
+                counts = Counter(compress(owners, is_kept))
+                every = range(len(allowed))
+                drop_dead_ends(is_kept, [counts[i] for i in every], owners, users.__getitem__)
+                kept = list(compress(range(len(pairs)), is_kept))
+                successors: list[list[int]] = [[] for _ in every]
+                for action in kept:
+                    successors[owners[action]] += rows[action]
+                home = {i: scc[0] for scc in strong_components(successors) for i in scc}
+                for action in kept:
+                    is_kept[action] = all(home[j] == home[owners[action]] for j in rows[action])
+                if sum(is_kept) == len(kept):
+                    break
+                deadline.advance()
+        components: dict[int, dict[int, list[int]]] = {}
+        for state, choice in compress(pairs, is_kept):
+            components.setdefault(home[state], {}).setdefault(state, []).append(choice)
+        return list(components.values())
 
 
 def _rough(value: Any) -> float:

@@ -138,10 +138,12 @@ def first_choices(
     for number in islice(choosing, _SHOWN_STATES - 2):
         best, totals, sign = best_of(number), totals_of(number), model.signs[number]
         name = name_of(model.states[number]) + (" (opponent)" if sign < 0 and has_opponent else "")
-        others = sorted(set(range(len(totals))) - set(best), key=lambda i: -sign * totals[i])
+        ranks = [sympy.oo if total is sympy.nan else -sign * total for total in totals]
+        others = sorted(set(range(len(totals))) - set(best), key=ranks.__getitem__)
         for place in [*best, *others][:_SHOWN_MOVES]:
             action = name_of(model.labels[number][place])
-            rows.append([name, action, totals[place], "best" if place in best else ""])
+            total = "no value" if totals[place] is sympy.nan else totals[place]
+            rows.append([name, action, total, "best" if place in best else ""])
             name = ""
         if (more := len(totals) - _SHOWN_MOVES) > 0:
             tied = len(best) - _SHOWN_MOVES

@@ -6,30 +6,27 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import sympy
-from flint import arb, fmpq
+from flint import fmpq
 
 from exactprob.arith.outcomes import handed, plain, require_function
 from exactprob.arith.parse import Number, read_count
-from exactprob.arith.real import Ratio, Real, precision, ratio_of, working_bits
+from exactprob.arith.real import Ratio, Real
 from exactprob.arith.rounding import round_to_digits, round_to_double
 from exactprob.display.document import Math, Shown
 from exactprob.display.linebreak import DECIMAL_DIGITS, answer_lines
 from exactprob.display.words import Words, words
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.markov import display, policy_iteration
+from exactprob.markov import display
+from exactprob.markov.best_play import BestPlay
 from exactprob.markov.chain import Chain, read_start
-from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Explorer, read_amount
 from exactprob.markov.model import Model
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.pickles import public
-from exactprob.symbolic.formula import decimal_float, from_fmpq
-
-# Past this many states the best action is looked for in balls first, where the game has cycles.
-_MOST_STATES_AT_ONCE = 5000
-_DECIDING_BITS = 96
+from exactprob.progress import as_one_job
+from exactprob.symbolic.formula import decimal_float
 
 _IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
 _BEFORE_THE_START = object()  # Its one action leads to a random start.
@@ -83,7 +80,6 @@ class Game(Shown):
         self._choices, self._payoff, self._reward = choices, payoff, reward
         self._minimize = minimize
         self._watch = Watch(choices, payoff, reward, minimize, *self._starts)
-        self._enclosed: tuple[int, list[arb]] = 0, []
 
     def value(self) -> sympy.Expr:
         """Return the expected total under best play; ``oo`` or ``-oo`` if rewards go on for ever.
@@ -93,7 +89,7 @@ class Game(Shown):
         3/2
         """
         try:
-            return self._value_of(0)
+            return as_one_job(lambda: self._play.value(0))
         except TooLargeError as error:
             if not self._is_explored():
                 raise
@@ -123,18 +119,30 @@ class Game(Shown):
         >>> Game(0, {0: {"wait": {0: 1}, "go": {1: 1}}}.get, lambda end: 5).best(0)
         ('go', 'wait')
         """
-        number = self._number_of(state)
-        return tuple(self._model.labels[number][place] for place in self._best(number))
+
+        def find() -> tuple[Any, ...]:
+            places = self._play.best(number := self._number_of(state))
+            self._play.require_a_value(number)
+            return tuple(self._model.labels[number][place] for place in places)
+
+        return as_one_job(find)
 
     def action_values(self, state: Any) -> dict[Any, sympy.Expr]:
         """Return the expected total of each action in a state, if best play follows it.
+
+        An action that leads to play with no total has ``nan``.
 
         >>> bets = {"ask": {"safe": {1: 1}, "bold": {0: "1/2", 3: "1/2"}}}
         >>> Game("ask", bets.get, lambda prize: prize).action_values("ask")
         {'safe': 1, 'bold': 3/2}
         """
-        number = self._number_of(state)
-        return dict(zip(self._model.labels[number], self._totals(number), strict=False))
+
+        def find() -> dict[Any, sympy.Expr]:
+            totals = self._play.totals(number := self._number_of(state))
+            self._play.require_a_value(number)
+            return dict(zip(self._model.labels[number], totals, strict=False))
+
+        return as_one_job(find)
 
     def chain(self) -> Chain:
         """Return the game as one best strategy plays it, taking ``best(state)[0]`` in each state.
@@ -155,11 +163,15 @@ class Game(Shown):
     # Exploring.
 
     @cached_property
+    def _play(self) -> BestPlay:
+        return BestPlay(self._explore())
+
+    @property
     def _model(self) -> Model:
-        return self._explore()
+        return self._play.model
 
     def _is_explored(self) -> bool:
-        return "_model" in vars(self)
+        return "_play" in vars(self)
 
     def _explore(self, depth: int | None = None) -> Model:
         return self._watch.run(lambda: self._search(depth))
@@ -241,96 +253,29 @@ class Game(Shown):
 
     # Solving.
 
-    @cached_property
-    def _values(self) -> policy_iteration.Values:
-        try:
-            return policy_iteration.solve(self._model)
-        except policy_iteration.NoValueError as error:
-            number, cause = error.args
-            raise ParameterError(
-                f"the state {brief(self._model.states[number])} has no value, since {cause}; "
-                "make the game end, as with a chance to stop on each move"
-            ) from None
-
-    def _is_solved(self) -> bool:
-        return "_values" in vars(self)
-
-    def _value_of(self, number: int) -> sympy.Expr:
-        sign = self._values.infinite.get(number)
-        return sign * sympy.oo if sign else from_fmpq(self._values.finite[number])
-
-    def _balls(self) -> list[arb]:
-        bits, balls = self._enclosed
-        if bits < working_bits():
-            balls = policy_iteration.enclose(self._model)
-            self._enclosed = working_bits(), balls
-        return balls
-
     def _real(self) -> Real:
         def ratio() -> Ratio | None:
-            return None if 0 in self._values.infinite else ratio_of(self._values.finite[0])
+            value = as_one_job(lambda: self._play.value(0))
+            return (value.p, value.q) if value.is_finite else None
 
-        return Real(ratio, lambda: self._balls()[0])
+        return Real(ratio, lambda: as_one_job(lambda: self._play.ball(0)))
 
     def _unless_infinite(self, rounded: Callable[[], Any]) -> Any:
         try:
-            return rounded()
+            return as_one_job(rounded)
         except TooLargeError:
-            if self._is_solved() and self.value().is_infinite:
+            if self._is_explored() and self._play.is_solved() and self.value().is_infinite:
                 return self.value()
             raise
-
-    def _totals(self, number: int) -> list[sympy.Expr]:
-        """Return what each action is worth, if best play follows it."""
-        model, (finite, infinite, _) = self._model, self._values
-        totals = []
-        for action in model.actions(number):
-            targets = model.targets[action] or (number,)
-            sign = next((infinite[other] for other in targets if other in infinite), 0)
-            total = dot(
-                model.chances[action] or [1],
-                map(finite.__getitem__, targets),
-                model.rewards[action],
-            )
-            totals.append(sign * sympy.oo if sign else from_fmpq(total))
-        return totals
-
-    def _best(self, number: int) -> list[int]:
-        """Return the places of the actions that keep the value, with one that collects it first."""
-        model = self._model
-        if len(model.labels[number]) < 2:
-            return list(range(len(model.labels[number])))
-        waits = [i for i, action in enumerate(model.actions(number)) if not model.targets[action]]
-        if (plainly_best := self._plainly_best(number)) is not None:
-            return list(dict.fromkeys([plainly_best, *waits]))
-        value, forced = self._value_of(number), self._values.forced.get(number)
-        tied = [place for place, total in enumerate(self._totals(number)) if total == value]
-        return sorted(tied, key=lambda place: (place != forced, place in waits))
-
-    def _plainly_best(self, number: int) -> int | None:
-        """Return the one best action of a large game, if enclosures show it."""
-        model = self._model
-        is_small = len(model.states) <= _MOST_STATES_AT_ONCE or len(model.sccs) == len(model.states)
-        if is_small or self._is_solved():
-            return None
-        with (
-            suppress(policy_iteration.NeedsExactError),
-            precision(self._enclosed[0] or _DECIDING_BITS),
-        ):
-            worths = policy_iteration.action_totals(model, self._balls())(number)
-            totals = [model.signs[number] * arb(worth) for worth in worths]
-            for place, total in enumerate(totals):
-                if sum(total > other for other in totals) == len(totals) - 1:
-                    return place
-        return None
 
     def _step(self, state: Any) -> Any:
         """The step function of the chain that one best policy plays."""
         model, number = self._model, self._number_of(state)
         if not model.labels[number]:
             return None
-        action = model.actions(number)[self._best(number)[0]]
-        return display.named_moves(model, action) or {state: 1}
+        place = as_one_job(lambda: self._play.best(number))[0]
+        self._play.require_a_value(0)
+        return display.named_moves(model, model.actions(number)[place]) or {state: 1}
 
     # Showing.
 
@@ -362,7 +307,7 @@ class Game(Shown):
             table = display.first_actions(self._explore(depth=1))
         else:
             table = display.first_choices(
-                self._model, self._best, self._totals, callable(self._minimize)
+                self._model, self._play.best, self._play.totals, callable(self._minimize)
             )
         if table.rows:
             yield from ("Its first choices:", table)

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, pairwise, starmap
+from itertools import chain, count, pairwise, repeat, starmap
+from operator import sub
 from typing import Any
 
 from flint import fmpq
 
 from exactprob.markov.scc import closed_components, strong_components
+
+_MANY_STATES = 500  # Fewer are solved in less time than NumPy and SciPy take to load.
+_QUICKLY_SEARCHED = 10_000
 
 
 @dataclass(eq=False)
@@ -52,6 +56,29 @@ class Model:
     @cached_property
     def sccs(self) -> list[Sequence[int]]:
         return strong_components(self.successors)
+
+    def may_have_many_cycles(self) -> bool:
+        """Tell whether many states lie in cycles, or it would take long to find that out."""
+        if len(self.states) < _MANY_STATES:
+            return False
+        if len(self.states) > _QUICKLY_SEARCHED:
+            return not self._runs_forward
+        cyclic = (x for x in self.sccs if len(x) > 1 or x[0] in self.successors[x[0]])
+        return sum(map(len, cyclic)) >= _MANY_STATES
+
+    @cached_property
+    def _runs_forward(self) -> bool:
+        """Whether each move leads to a state that was met later or has no moves, as in a race."""
+        first, targets = self.first_action, self.targets
+        owners = chain.from_iterable(map(repeat, count(), map(sub, first[1:], first)))
+        ends: set[int] = set()
+        for state, row in zip(count() if len(targets) == len(first) - 1 else owners, targets):
+            for other in row:
+                if other <= state and other not in ends:
+                    if any(targets[first[other] : first[other + 1]]):
+                        return False
+                    ends.add(other)
+        return True
 
     @cached_property
     def recurrent_classes(self) -> list[Sequence[int]]:

@@ -1,4 +1,4 @@
-"""Best play by policy iteration, SCC by SCC: exactly, or in balls where fractions are too long.
+"""Best play by exact policy iteration, SCC by SCC, whether or not play ends.
 
 Where play can go on for ever, the best action is not simply the one that keeps the value. So the
 future is discounted by a rate r that tends to 0. A policy's value is then a series g / r + h + h1 r
@@ -6,29 +6,27 @@ future is discounted by a rate r that tends to 0. A policy's value is then a ser
 term by term (Veinott, 1969; Blackwell optimality). The term in r prefers the same total sooner,
 which is what rules out waiting for ever for a gain.
 
-In balls, a policy that is sure to leave its SCC, and that every other action is certainly worse
-than, is the best one. Where balls cannot tell, ties are bounded instead: see ``_slack``. A game
-that may go on for ever under best play is left to the exact method.
+Some play has no total: a mixture of oo and -oo, or rewards that cancel and never settle. A solve
+leans one way, and counts such play as the most that it could be worth, or the least. A state has
+a value if the two agree.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from itertools import count, islice
-from operator import mul
 from typing import Any, NamedTuple
 
 from flint import arb, fmpq
 
-from exactprob.arith.real import plus_or_minus, precision, working_bits
+from exactprob.arith.real import precision
 from exactprob.errors import TooLargeError
-from exactprob.limits import ENTRY_BYTES, require
-from exactprob.markov import linear
+from exactprob.markov import enclosures, linear
 from exactprob.markov.component import Action, Component, Policy
 from exactprob.markov.elimination import dot
+from exactprob.markov.induction import backward_induction
 from exactprob.markov.model import Model
-from exactprob.markov.scc import closed_components, strong_components, sweep
-from exactprob.progress import Deadline
+from exactprob.markov.scc import closed_components, strong_components
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _SMALLEST_SCC_FOR_BALLS = 30  # Which find the policy, so that the exact solve runs once.
@@ -37,119 +35,85 @@ _BOTH_WAYS = "rewards of both signs may go on for ever from it"
 _SWINGING = "best play may circle for ever there, with rewards that cancel and never settle"
 
 
-class NoValueError(Exception):
-    """The total from a state has no value. The arguments are the state's number and the cause."""
-
-
-class NeedsExactError(TooLargeError):
-    def __init__(self) -> None:
-        super().__init__(
-            "best play may go on for ever here, so its digits need the exact value, which is out "
-            "of reach; raise the limits with set_limits, or leave out actions that make no progress"
-        )
-
-
 class Values(NamedTuple):
-    finite: list[fmpq]
+    finite: Any
+    """Each state's value by its number, or 0 if that is infinite."""
+
     infinite: dict[int, int]
     """The sign of each value that is infinite."""
 
     forced: dict[int, int]
     """The action to play, where some that keep the value would never collect it."""
 
+    doubts: dict[int, str]
+    """The states from which play may have no total, with the cause. With none, no lean matters."""
 
-def solve(model: Model) -> Values:
-    values = Values([_ZERO] * len(model.states), {}, {})
-    _sweep(model, values.finite, (max, min), partial(_solve_scc, model, values), values.infinite)
+    is_best: Any = None
+    """For each action, whether it keeps the value, if that is known."""
+
+
+def solve(model: Model, lean: int, start: Policy | None = None) -> Values:
+    """Return upper bounds for a ``lean`` of 1, and lower ones for -1. ``start`` is a good policy."""
+    values = Values([_ZERO] * len(model.states), {}, {}, {})
+    iterate = partial(_solve_scc, model, values, lean, start)
+    backward_induction(model, values.finite, (max, min), iterate, values.infinite)
     return values
 
 
-def enclose(model: Model) -> list[arb]:
-    """Return a ball round each state's value."""
-    require("the digits", memory=len(model.states) * (2 * ENTRY_BYTES + working_bits() / 8))
-    balls = [arb(0)] * len(model.states)
-
-    def picker(pick: Callable[[arb, arb], arb]) -> Callable[[list[Any]], arb]:
-        return lambda totals: reduce(pick, map(arb, totals))
-
-    _sweep(model, balls, (picker(arb.max), picker(arb.min)), partial(_enclose_scc, model, balls))
-    return balls
-
-
-def _sweep(
-    model: Model,
-    values: list[Any],
-    highest_and_lowest: tuple[Callable[[list[Any]], Any], Callable[[list[Any]], Any]],
-    iterate: Callable[[Sequence[int]], list[Any]],
-    infinite: Collection[int] = (),
-) -> None:
-    """Take the best total of a state in no cycle (backward induction), and iterate elsewhere."""
-    successors, signs, (highest, lowest) = model.successors, model.signs, highest_and_lowest
-    totals_of = action_totals(model, values)
-
-    def solve_state(state: int) -> Any:
-        if infinite or state in successors[state]:
-            return iterate([state])[0]
-        return (highest if signs[state] > 0 else lowest)(totals_of(state))
-
-    def solve_scc(members: Sequence[int], _: object, deadline: Deadline) -> list[Any]:
-        found = iterate(members)
-        deadline.advance(len(members))
-        return found
-
-    sweep("finding best play", successors, model.sccs, values, solve_state, solve_scc)
-
-
-def action_totals(model: Model, values: Sequence[Any]) -> Callable[[int], list[Any]]:
-    """Return the function from a state to what each of its actions is worth, with a wait as 0."""
-    first, targets, chances, rewards = (
-        model.first_action,
-        model.targets,
-        model.chances,
-        model.rewards,
-    )
-    value_of = values.__getitem__
-
-    def totals_of(state: int) -> list[Any]:
-        totals = []
-        for action in range(first[state], first[state + 1]):
-            following = targets[action]
-            if len(following) == 1:  # Its chance is 1.
-                totals.append(rewards[action] + values[following[0]])
-            else:
-                totals.append(
-                    sum(map(mul, chances[action], map(value_of, following)), rewards[action])
-                )
-        return totals
-
-    return totals_of
+def _solve_scc(
+    model: Model, values: Values, lean: int, start: Policy | None, members: Sequence[int]
+) -> list[fmpq]:
+    """Settle first the states that the lean decides, and then solve the rest again."""
+    finite, infinite, rest = values.finite, values.infinite, list(members)
+    policy = [start[number] for number in members] if start else None
+    while rest:
+        scc = Component.of(model, rest, finite.__getitem__, fmpq)
+        drifts = _drifts(model, scc, infinite, lean) if infinite else []
+        is_endless = bool(scc.end_components([range(len(row)) for row in scc.actions]))
+        policy = policy or _suggestion(model, scc, finite)
+        policy, series = _iterate(scc, policy, drifts, depth=int(is_endless))
+        rates, totals = series.term(-1), series.term(0)
+        forced = [state for state, rate in enumerate(rates) if rate]
+        if settled := {state for state in forced if lean * rates[state] > 0}:
+            infinite.update((rest[state], lean) for state in settled)
+        else:
+            tied = _tied(scc, policy, rates, totals) if is_endless else []
+            circles = scc.end_components(tied) if tied else []
+            paying = (i for x in circles if _pays(model, scc, x) for i in x)
+            values.doubts.update((rest[state], _SWINGING) for state in paying)
+            settled, swing = _swinging(model, scc, tied, totals, lean)
+            for state in settled or range(len(rest)):
+                finite[rest[state]] = _ZERO if rates[state] else totals[state] + lean * swing
+            if not settled:
+                infinite.update((rest[state], -lean) for state in forced)
+                forced += [state for circle in circles for state in circle]
+        values.forced.update((rest[state], policy[state]) for state in settled or forced)
+        left = [state for state in range(len(rest)) if settled and state not in settled]
+        rest, policy = [rest[state] for state in left], [policy[state] for state in left]
+    for number in members if infinite else ():
+        for action in model.actions(number):
+            if {infinite.get(other) for other in model.targets[action]} >= {1, -1}:
+                values.doubts[number] = _BOTH_WAYS
+    return [finite[number] for number in members]
 
 
-# Exactly.
+def _drifts(model: Model, scc: Component, infinite: dict[int, int], lean: int) -> list[list[fmpq]]:
+    """Count an infinite value outside as a reward of 1 or -1 on each step for ever.
 
-
-def _solve_scc(model: Model, values: Values, members: Sequence[int]) -> list[fmpq]:
-    finite, infinite = values.finite, values.infinite
-    scc = Component.of(model, members, finite.__getitem__, fmpq)
-    actions = list(map(model.actions, members))
-    # An infinite value outside counts as a reward of 1 or -1 on each step for ever.
-    drifts = [
-        [
-            dot(model.chances[a], (fmpq(infinite.get(j, 0)) for j in model.targets[a]), _ZERO)
-            for a in row
-        ]
-        for row in (actions if infinite else [])
-    ]
-    is_endless = any(scc.end_components([range(len(row)) for row in actions]))
-    policy, series = _iterate(scc, _suggestion(model, scc, finite), drifts, depth=int(is_endless))
-    if is_endless or infinite:
-        _mark_infinite(model, scc, series, values)
-    can_circle = is_endless and _can_circle(model, scc, policy, series, values)
-    for number, choice in zip(members, policy, strict=True):
-        if can_circle or number in infinite:
-            values.forced[number] = choice
-    totals = zip(members, series.term(0), strict=True)
-    return [_ZERO if number in infinite else total for number, total in totals]
+    An action that may lead to the infinity of the lean is made to lead only there.
+    """
+    drifts: list[list[fmpq]] = []
+    for number, moves in zip(scc.members, scc.actions, strict=True):
+        drifts.append([])
+        for choice, action in enumerate(model.actions(number)):
+            signs = [infinite.get(other, 0) for other in model.targets[action]]
+            if lean in signs:
+                moves[choice] = Action(_ZERO, [], [], leaves=True)
+            drift = (
+                fmpq(lean) if lean in signs else dot(model.chances[action], map(fmpq, signs), _ZERO)
+            )
+            drifts[-1].append(drift)
+    return drifts
 
 
 def _suggestion(model: Model, scc: Component, finite: Sequence[fmpq]) -> Policy:
@@ -159,7 +123,7 @@ def _suggestion(model: Model, scc: Component, finite: Sequence[fmpq]) -> Policy:
     if len(policy) >= _SMALLEST_SCC_FOR_BALLS:
         with suppress(TooLargeError), precision(_SUGGESTING_BITS):
             rough = Component.of(model, scc.members, lambda number: +arb(finite[number]), arb)
-            return _improved(rough, policy)[0]
+            return enclosures.improved(rough, policy)[0]
     return policy
 
 
@@ -248,91 +212,39 @@ def _iterate(
         policy = scc.switched(policy, gains)
 
 
-def _mark_infinite(model: Model, scc: Component, series: _Series, values: Values) -> None:
-    """Mark the states that may come to rewards that go on for ever, and refuse a mixture."""
-    members, infinite, rates = scc.members, values.infinite, series.term(-1)
-    infinite.update((members[i], 1 if rates[i] > 0 else -1) for i in range(len(rates)) if rates[i])
-    for number in members:
-        for action in model.actions(number):
-            if {infinite.get(other) for other in model.targets[action]} >= {1, -1}:
-                raise NoValueError(number, _BOTH_WAYS)
-
-
-def _can_circle(
-    model: Model, scc: Component, policy: Policy, series: _Series, values: Values
-) -> bool:
-    """Tell whether actions that keep a finite value can go on for ever; they must pay nothing."""
+def _tied(
+    scc: Component, policy: Policy, rates: Sequence[fmpq], totals: Sequence[fmpq]
+) -> list[list[int]]:
+    """Return the actions that keep each value that is finite, the policy's first."""
     tied = [[choice] for choice in policy]
-    for state, choice, gain in scc.advantages(series.term(0), policy):
+    for state, choice, gain in scc.advantages(totals, policy):
         if not gain:
             tied[state].append(choice)
-    for state, number in enumerate(scc.members):
-        if number in values.infinite:
-            tied[state] = []
-    endless = scc.end_components(tied)
-    for number, choices in zip(scc.members, endless, strict=True):
-        if any(model.rewards[model.actions(number)[choice]] for choice in choices):
-            raise NoValueError(number, _SWINGING)
-    return any(endless)
+    return [[] if rate else choices for rate, choices in zip(rates, tied, strict=True)]
 
 
-# In balls.
+def _pays(model: Model, scc: Component, circle: dict[int, list[int]]) -> bool:
+    first = model.first_action
+    return any(model.rewards[first[scc.members[i]] + c] for i, cs in circle.items() for c in cs)
 
 
-def _enclose_scc(model: Model, values: Sequence[arb], members: Sequence[int]) -> list[arb]:
-    # No value moves further than the values outside do. So their midpoints serve, and their error
-    # is added once, where in the balls it would grow from SCC to SCC.
-    outside = set().union(*map(model.successors.__getitem__, members)).difference(members)
-    if not all(values[number].is_finite() for number in outside):
-        return [arb.nan()] * len(members)
-    middles = {number: values[number].mid() for number in outside}
-    inherited = max((values[number].rad() for number in outside), default=arb(0))
-    scc = Component.of(model, members, middles.__getitem__, arb)
-    policy, inside, gains = _improved(scc, scc.suggestion())
-    error = plus_or_minus(inherited + _slack(scc, policy, gains))
-    return [value + error for value in inside]
+def _swinging(
+    model: Model,
+    scc: Component,
+    tied: list[list[int]],
+    totals: Sequence[fmpq],
+    lean: int,
+) -> tuple[set[int], fmpq]:
+    """Return where the lean's player can circle so that the total swings past the value; how far.
 
-
-def _improved(
-    scc: Component, policy: Policy
-) -> tuple[Policy, list[arb], dict[tuple[int, int], arb]]:
-    """Switch while that certainly gains. Return the policy, its values and the others' gains."""
-    tried = set()
-    while tuple(policy) not in tried and not scc.never_left(policy):
-        tried.add(tuple(policy))
-        states = range(len(policy))
-        values = list(linear.solve(scc.system(policy), states).values())
-        gains = {(state, choice): gain for state, choice, gain in scc.advantages(values, policy)}
-        certain = {action: gain.mid() for action, gain in gains.items() if gain > 0}
-        if not certain:
-            return policy, values, gains
-        policy = scc.switched(policy, certain)
-    raise NeedsExactError
-
-
-def _slack(scc: Component, policy: Policy, gains: dict[tuple[int, int], arb]) -> arb:
-    """Bound how far the best values can be from the policy's, which no action certainly beats.
-
-    If the actions in doubt gain at most g a step, and play among them lasts at most t steps on
-    average, that is g t, provided that every other action loses more than that.
+    On tied actions, the total so far is the value less that of the state that play is in.
     """
-    doubtful = {action: gain for action, gain in gains.items() if not gain < 0}
-    if not doubtful:
-        return arb(0)
-    if not all(gain.is_finite() for gain in doubtful.values()):
-        return arb.nan()
-    allowed = [[choice] for choice in policy]
-    for state, choice in doubtful:
-        allowed[state].append(choice)
-    steps = [
-        [Action(arb(1), *moves[choice][1:]) for choice in choices]
-        for choices, moves in zip(allowed, scc.actions, strict=True)
-    ]
-    longest = Component(scc.members, [1] * len(steps), steps)
-    _, lengths, excesses = _improved(longest, [0] * len(steps))
-    bound = 2 * reduce(arb.max, lengths) * max(gain.abs_upper() for gain in doubtful.values())
-    # Twice the lengths fall by at least 1 with each step, so they bound every way to play.
-    is_sound = all(excess < 0.5 for excess in excesses.values()) and all(
-        gain < -bound for action, gain in gains.items() if action not in doubtful
-    )
-    return bound if is_sound else arb.nan()
+    if not tied:
+        return set(), _ZERO
+    own = [x if scc.signs[state] == lean else x[:1] for state, x in enumerate(tied)]
+    states, swing = set[int](), _ZERO
+    for circle in scc.end_components(own):
+        if _pays(model, scc, circle) and (reach := max(-lean * totals[i] for i in circle)) > 0:
+            states.update(circle)
+            swing = max(swing, reach)
+    return states, swing

@@ -1,7 +1,7 @@
 """The strongly connected components (SCCs) of a graph, and the sweep that solves them in turn."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from flint import arb
@@ -54,6 +54,21 @@ def strong_components(successors: Sequence[Sequence[int]]) -> list[Sequence[int]
     return sccs
 
 
+def postorder(successors: Sequence[Sequence[int]]) -> list[int]:
+    """Return the nodes as a depth-first search from the last one leaves them."""
+    order, is_met = [], [False] * len(successors)
+    path: list[tuple[int, Iterator[int]]] = [(-1, reversed(range(len(successors))))]
+    while path:
+        for other in path[-1][1]:
+            if not is_met[other]:
+                is_met[other] = True
+                path.append((other, iter(successors[other])))
+                break
+        else:
+            order.append(path.pop()[0])
+    return order[:-1]
+
+
 def closed_components(
     successors: Sequence[Sequence[int]], sccs: list[Sequence[int]]
 ) -> list[Sequence[int]]:
@@ -66,6 +81,23 @@ def closed_components(
             if all(inside.issuperset(successors[node]) for node in scc):
                 closed.append(scc)
     return closed
+
+
+def drop_dead_ends(
+    is_kept: list[bool],
+    counts: list[int],
+    owners: Sequence[int],
+    users_of: Callable[[int], Iterable[int]],
+) -> None:
+    """Drop each action that may lead to a state with none left. ``counts`` are the states' own."""
+    dead = [state for state, count in enumerate(counts) if not count]
+    for state in dead:
+        for action in users_of(state):
+            if is_kept[action]:
+                is_kept[action] = False
+                counts[owner := owners[action]] -= 1
+                if not counts[owner]:
+                    dead.append(owner)
 
 
 def sweep(
