@@ -31,6 +31,9 @@ SECTIONS = {
     "outcomes": dice.scaling,
     "chains": games.chains,
     "large-chains": games.large_chains,
+    "recursion": games.against_a_recursion,
+    "games": games.against_storm,
+    "corridors": games.corridors,
     "waiting": games.waiting,
     "programs": programs.against_chains,
     "flippy": programs.against_flippy,
@@ -45,7 +48,7 @@ SECTIONS = {
     "timeout": results_files.cost_of_a_timeout,
     "units": units.against_the_clock,
 }
-# These take minutes each, and run only when they are named.
+# These take long or show the process's memory, and run only when they are named.
 LONG_SECTIONS = {"pig": games.pig, "million-rows": results_files.a_million_rows}
 
 if __name__ == "__main__":

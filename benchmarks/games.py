@@ -1,17 +1,18 @@
 """Chains and games beside stormpy and icepool, from model to answer; and boards."""
 
 import random
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import psutil
 import sympy
 
-from benchmarks import peers
+from benchmarks import peers, protocols
 from benchmarks.timing import best, is_installed, ratio, require_equal, shown
 from exactprob import Board, Chain, Game, set_limits
 
@@ -22,13 +23,13 @@ _LONG = 100_000
 _P, _TRIAL = sympy.Symbol("p"), Fraction(3, 7)
 
 
-def _grid() -> sympy.Expr:
+def _grid(edge: int = _EDGE, digits: int | None = None) -> sympy.Expr:
     def step(at: tuple[int, int]) -> Any:
         x, y = at
         neighbours = (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)
-        return None if {0, _EDGE} & {x, y} else dict.fromkeys(neighbours, Fraction(1, 4))
+        return None if {0, edge} & {x, y} else dict.fromkeys(neighbours, Fraction(1, 4))
 
-    return Chain(_START, step).probability(lambda at: at[0] == 0)
+    return Chain(_START, step).probability(lambda at: at[0] == 0, digits=digits)
 
 
 def _ruin() -> sympy.Expr:
@@ -81,7 +82,7 @@ def _walk(up: Fraction) -> Chain:
     return Chain(20, lambda n: {n + 1: up, n - 1: down} if 0 < n < _LONG else None)
 
 
-def _red_and_black() -> sympy.Expr:
+def _red_and_black() -> Game:
     def choices(left: Any) -> Any:
         if left is None:
             return None
@@ -94,7 +95,7 @@ def _red_and_black() -> sympy.Expr:
     def reward(left: tuple[int, int], action: str) -> int:
         return left[1] - left[0] if action == "stop" else 0
 
-    return Game((200, 200), choices, reward=reward).value()
+    return Game((200, 200), choices, reward=reward)
 
 
 def _herman() -> sympy.Expr:
@@ -121,6 +122,11 @@ def _dense(starts: int) -> list[sympy.Expr]:
     return [each.probability(lambda end: end == 500) for each in chains]
 
 
+def _from_every_start(size: int) -> list[sympy.Expr]:
+    chain = Chain(1, lambda n: {n + 1: "1/2", n - 1: "1/2"} if 0 < n < size else None)
+    return [chain.starting_at(n).expected_steps() for n in range(size)]
+
+
 def large_chains() -> Iterator[list[str]]:
     yield ["job", "time"]
     for name, job in {
@@ -130,7 +136,9 @@ def large_chains() -> Iterator[list[str]]:
         "a 3/5-biased walk on 100,000 states, exactly": lambda: _walk(Fraction(3, 5)).probability(
             bool
         ),
-        "the same to 30 digits": lambda: _walk(Fraction(3, 5)).problem(bool).evalf(30),
+        "the same to 30 digits": lambda: _walk(Fraction(3, 5)).probability(bool, digits=30),
+        "a fair walk's steps from each of 30,000 states": partial(_from_every_start, 30_000),
+        "30 digits of a walk on a 300 x 300 grid": partial(_grid, 301, digits=30),
     }.items():
         yield [name, shown(best(job)[0])]
 
@@ -210,7 +218,7 @@ def pig(goal: int = 100) -> Iterator[list[str]]:
         return game.evalf(10), psutil.Process().memory_info().rss / 1e9
 
     yield ["game", "`evalf(10)`", "time", "memory of the process"]
-    with set_limits(seconds=900, memory=4e9, states=2e6):
+    with set_limits(seconds=900):
         seconds, (value, memory) = best(digits)
     yield [f"Pig to {goal}", str(value), shown(seconds), f"{memory:.1f} GB"]
 
@@ -249,13 +257,6 @@ def chains() -> Iterator[list[str]]:
             "1",
         ),
         (
-            "red and black, 200 cards of each (a Game)",
-            _red_and_black,
-            "stormpy",
-            partial(peers.storm_red_and_black, 200),
-            "1",
-        ),
-        (
             "turns in snakes and ladders",
             _snakes,
             "icepool",
@@ -270,6 +271,119 @@ def chains() -> Iterator[list[str]]:
         theirs, other = best(rival)
         require_equal(answer.subs(_P, _TRIAL), other(_TRIAL) if callable(other) else other, name)
         yield [name, peer, shown(ours), shown(theirs), ratio(theirs, ours), target]
+
+
+def against_storm() -> Iterator[list[str]]:
+    yield [
+        "game",
+        "states",
+        "exactprob",
+        "the rules alone",
+        "finding the states",
+        "stormpy",
+        "times faster",
+        "target",
+    ]
+    for name, make, rival, target in [
+        ("consensus of 4", protocols.consensus, protocols.storm_consensus, "1"),
+        ("zeroconf", protocols.zeroconf, protocols.storm_zeroconf, "1"),
+        (
+            "red and black, 200 cards of each",
+            _red_and_black,
+            partial(peers.storm_red_and_black, 200),
+            "2",
+        ),
+    ]:
+        ours, answer = best(lambda make=make: make().value())
+        exploring, model = best(lambda make=make: make()._model)
+        rules, _ = best(partial(_calls_alone, make(), model.states))
+        row = [name, f"{len(model.states):,}", shown(ours), shown(rules), shown(exploring)]
+        if not is_installed("stormpy"):
+            yield [*row, "not installed", "", target]
+            continue
+        theirs, other = best(rival)
+        require_equal(answer, other, name)
+        yield [*row, shown(theirs), ratio(theirs, ours), target]
+
+
+def _calls_alone(game: Game, states: list[Any]) -> None:
+    choices, reward = game._choices, game._reward
+    for state in states:
+        actions = choices(state)
+        for action in actions if actions and reward else ():
+            reward(state, action)
+
+
+def corridors() -> Iterator[list[str]]:
+    yield ["corridor", "3,000 states", "30,000", "times as long"]
+    rare, likely = Fraction(1, 10), Fraction(9, 10)
+
+    def sure(s: int) -> Any:
+        return {"l": {max(s - 1, 0): 1}, "r": {s + 1: 1}}
+
+    def slipping(s: int) -> Any:
+        back = max(s - 1, 0)
+        return {"l": {back: likely, s + 1: rare}, "r": {back: rare, s + 1: likely}}
+
+    def cost(state: int, action: str) -> int:
+        return -1
+
+    def game(size: int, moves: Any, first: int = 0, **amounts: Any) -> Game:
+        return Game(first, lambda s: moves(s) if first <= s < size else None, **amounts)
+
+    for name, job in {
+        "to the far end": lambda m: game(m, sure, payoff=bool).value(),
+        "with slips and a cost for each step, as a float": lambda m: float(
+            game(m, slipping, reward=cost)
+        ),
+        "the same exactly": lambda m: game(m, slipping, reward=cost).value(),
+        "the same with two ends, as a float": lambda m: float(
+            game(m, slipping, 1, payoff=lambda s: 2 * s, reward=cost)
+        ),
+    }.items():
+        short, long = (best(partial(job, size))[0] for size in (3000, 30_000))
+        yield [name, shown(short), shown(long), ratio(long, short)]
+
+
+def against_a_recursion() -> Iterator[list[str]]:
+    yield ["chain", "ten digits", "`functools.cache` in floats", "times as long"]
+    goal, last, half = 1414, 2 * 10**6, Fraction(1, 2)
+
+    def race(score: tuple[int, int]) -> Any:
+        a, b = score
+        return None if goal in score else {(a + 1, b): half, (a, b + 1): half}
+
+    def race_in_floats() -> float:
+        @cache
+        def win(a: int, b: int) -> float:
+            return 1.0 if a == goal else 0.0 if b == goal else (win(a + 1, b) + win(a, b + 1)) / 2
+
+        return win(3, 0)
+
+    def line_in_floats() -> float:
+        @cache
+        def steps(n: int) -> float:
+            return 0.0 if n >= last else 1 + (steps(n + 1) + steps(n + 2)) / 2
+
+        return [steps(n) for n in range(last, -1, -1000)][-1]  # Or it would be too deep.
+
+    def hop(n: int) -> Any:
+        return {n + 1: half, n + 2: half} if n < last else None
+
+    depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(10 * goal)
+    for name, job, plain in [
+        (
+            "a race to 1,414: two million states",
+            lambda: Chain((3, 0), race).probability(lambda score: score[0] == goal, digits=10),
+            race_in_floats,
+        ),
+        ("a line of two million", lambda: Chain(0, hop).expected_steps(digits=10), line_in_floats),
+    ]:
+        (ours, answer), (theirs, other) = best(job), best(plain)
+        require_equal(f"{float(answer):.7g}", f"{other:.7g}", name)
+        yield [name, shown(ours), shown(theirs), ratio(ours, theirs)]
+    sys.setrecursionlimit(depth)
 
 
 def boards() -> Iterator[list[str]]:

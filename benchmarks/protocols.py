@@ -66,7 +66,7 @@ def storm_consensus(players: int = 4, margin: int = 2) -> Fraction:
 # Zeroconf. A host picks an address, which may be taken, and asks about it a few times. An answer
 # makes it pick again, and with none it keeps the address. Questions and answers wait for one wire,
 # those about old addresses too, and may be lost. An opponent picks their order and their delays.
-_PROBES, _PAUSE, _TRIES, _BACKLOG = 3, 2, 5, 8
+_PROBES, _PAUSE, _TRIES, _BACKLOG = 3, 2, 10, 10
 _TAKEN, _LOST = Fraction(1000, 65024), Fraction(1, 10)
 _FREE, _KEPT = 1 - _TAKEN, 1 - _LOST
 _PICKING, _UNUSED, _IN_USE = range(3)
@@ -115,7 +115,8 @@ def storm_zeroconf() -> Fraction:
     )
     on, freed = f"[] address > 0 & sent <= {_PROBES} &", "(wire'=0) & (age'=0)"
     lines += [
-        f"[] address = 0 -> {_FREE} : (address'=1) & {picked} + {_TAKEN} : (address'=2) & {picked};",
+        f"[] address = 0 -> {_FREE} : (address'={_UNUSED}) & {picked} "
+        f"+ {_TAKEN} : (address'={_IN_USE}) & {picked};",
         f"{on} clock = {_PAUSE} -> (sent'=sent+1) & (clock'=0) & (q'=q+1);",
         f"{on} clock < {_PAUSE} & age = 0 & (wire > 0 | oq + q + oa + a = 0) -> "
         "(clock'=clock+1) & (age'=min(wire,1));",

@@ -52,7 +52,7 @@ _lock = threading.RLock()
 class Limits(NamedTuple):
     seconds: float = 60.0
     memory: float = 2e9
-    states: float = 500_000
+    states: float | None = None
 
 
 class _Setting(AbstractContextManager[object]):
@@ -115,11 +115,11 @@ def set_limits(
     """Set the limits past which a job raises :class:`TooLargeError`.
 
     ``seconds`` (by default 60) and ``memory`` (in bytes, by default 2e9) bound a job's estimate.
-    ``states`` (by default 500,000) bounds a :class:`Chain`. ``math.inf`` lifts a limit, though a
-    job larger than the machine's memory is still refused. The limits hold for the whole process
-    from now on or, in a ``with`` statement, until its end. Where blocks overlap, as in two
-    threads, the latest one that is still open decides. Anything but a positive number raises
-    ParameterError.
+    ``states`` bounds a :class:`Chain` or :class:`Game` too, and :func:`exact`, which otherwise
+    stops at 500,000. ``math.inf`` lifts a limit, though a job larger than the machine's memory is
+    still refused. The limits hold for the whole process from now on or, in a ``with`` statement,
+    until its end. Where blocks overlap, as in two threads, the latest one that is still open
+    decides. Anything but a positive number raises ParameterError.
 
     >>> from exactprob import LonelyCards
     >>> with set_limits(seconds=0.01):

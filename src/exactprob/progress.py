@@ -96,6 +96,14 @@ def as_one_job(job: Callable[[], T]) -> T:
     return context.run(job)
 
 
+def load(module: str) -> None:
+    """Import a slow module, without counting that towards the job's time limit."""
+    before = time.monotonic()
+    import_module(module)
+    if whole_job := _whole_job.get():
+        _whole_job.set((whole_job[0] + time.monotonic() - before, whole_job[1]))
+
+
 @cache
 def _bar_class() -> Any:
     """tqdm's own lock is one of multiprocessing's, after which ``set_start_method`` would raise."""

@@ -356,7 +356,7 @@ def test_states_of_growing_numbers_are_weighed():
     doubling = Chain(
         (1, 0), lambda s: {(s[0] << 400, s[1] + 1): HALF, (0, 0): HALF} if s[0] else None
     )
-    with set_limits(memory=2e8), pytest.raises(TooLargeError, match="the states would need"):
+    with set_limits(memory=2e8), pytest.raises(TooLargeError, match="states need more than"):
         doubling.expected_steps()
 
 

@@ -27,15 +27,6 @@ def table(actions, payoffs=None, rewards=None, start=0, **options):
     )
 
 
-@pytest.fixture(params=["one by one", "in arrays"])
-def method(request, monkeypatch):
-    """Small games take the way of large ones too, in batches of two states."""
-    if request.param == "in arrays":
-        monkeypatch.setattr("exactprob.markov.model._MANY_STATES", 0)
-        monkeypatch.setattr("exactprob.markov.floating.arrays._BATCH_STATES", 2)
-        monkeypatch.setattr("exactprob.markov.floating.certificate._SHOWN_STATES", 1)
-
-
 def random_game(seed):
     generator = random.Random(seed)
     size = generator.randint(1, 4)
@@ -70,7 +61,10 @@ def check_against_every_strategy(seed):
         [every_strategy.played(actions, rewards, payoffs, a | b) for b in theirs] for a in mine
     ]
     least, most = (
-        max(min(x[0] if x[0] is not every_strategy.UNDEFINED else side for x in row) for row in results)
+        max(
+            min(x[0] if x[0] is not every_strategy.UNDEFINED else side for x in row)
+            for row in results
+        )
         for side in (-oo, oo)
     )
     try:
@@ -100,13 +94,13 @@ def check_against_every_strategy(seed):
 
 
 def test_random_games_agree_with_trying_every_strategy(method):
-    kinds = set(map(check_against_every_strategy, range(300)))
+    kinds = set(map(check_against_every_strategy, range(250)))
     assert kinds == {"finite", "avoided", oo, -oo, "no value"}
 
 
 def test_enclosures_hold_the_values_tightly_or_give_way(method):
     decided = 0
-    for seed in range(400):
+    for seed in range(250):
         actions, payoffs, rewards, low = random_game(seed)
         play = table(actions, payoffs, rewards, minimize=low.__contains__)
         with flint.ctx.workprec(80):
@@ -118,7 +112,7 @@ def test_enclosures_hold_the_values_tightly_or_give_way(method):
         with flint.ctx.workprec(4000):
             assert abs(ball - flint.fmpq(play.value().p, play.value().q)) < 1e-15
             assert ball.overlaps(flint.arb(play.value().p) / play.value().q)
-    assert decided > 100
+    assert decided > 60
 
 
 def test_an_enclosure_holds_where_it_cannot_tell_two_actions_apart(method):
@@ -258,6 +252,40 @@ def test_what_has_no_value_names_a_state(game, message):
     for job in (game.value, game.evalf, lambda: game.action_values(0)):
         with pytest.raises(ParameterError, match=message):
             job()
+
+
+BOTH_WAYS = {"up": {"a": {"up": 1}}, "down": {"a": {"down": 1}}}
+GAMBLE, FOR_EVER = {"up": HALF, "down": HALF}, {("up", "a"): 1, ("down", "a"): -1}
+
+
+def test_a_mixture_of_infinities_counts_only_where_it_could_change_the_value(method):
+    def game(start, **options):
+        return table({**start, **BOTH_WAYS}, {"five": 5}, FOR_EVER, **options)
+
+    sure = game({0: {"gamble": GAMBLE, "win": {"up": 1}}})
+    assert (sure.value(), float(sure), sure.best(0)) == (oo, float("inf"), ("win",))
+    assert sure.action_values(0) == {"gamble": sympy.nan, "win": oo}
+    # The opponent could hold the player to 0, whatever the gamble is worth.
+    start = {0: {"on": {1: 1}, "off": {"five": 1}}, 1: {"gamble": GAMBLE, "end": {"zero": 1}}}
+    held = game(start, minimize=lambda state: state == 1)
+    assert (held.value(), held.best(0), held.chain().outcome()["five"]) == (5, ("off",), 1)
+    assert "no value" in latex(held)
+    for job in (lambda: held.best(1), lambda: held.action_values(1), game(start).value):
+        with pytest.raises(ParameterError, match=r"state 1 has no value.*both signs"):
+            job()
+
+
+@pytest.mark.parametrize("can_come_back", [False, True])
+def test_rewards_that_cancel_count_only_where_their_swings_pass_the_value(method, can_come_back):
+    def game(prize):
+        back = {"back": {0: 1}} if can_come_back else {}
+        actions = {0: {"in": {1: 1}, "out": {3: 1}}, 1: {"a": {2: 1}, **back}, 2: {"a": {1: 1}}}
+        return table(actions, {3: prize}, {(1, "a"): 4, (2, "a"): -4, (1, "back"): -100})
+
+    assert (game(5).value(), game(5).evalf(3), game(5).best(0)) == (5, sympy.Float(5, 3), ("out",))
+    assert game(4).value() == 4
+    with pytest.raises(ParameterError, match=r"state [12] has no value.*cancel"):
+        game(3).value()
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ from exactprob.distribution.comparing import (
     is_whole,
 )
 from exactprob.distribution.weights import Chances, Weights, ordered, stated
-from exactprob.errors import MissingExtraError, OperandError, ParameterError, brief
+from exactprob.errors import OperandError, ParameterError, brief
 from exactprob.pickles import public
 from exactprob.symbolic.fields import are_equal, total
 from exactprob.symbolic.substitution import read_substitution
@@ -348,10 +348,8 @@ class Distribution(Mapping[Any, sympy.Expr], Shown):
         >>> Distribution.uniform([1, 5, 5, 5]).to_numpy()
         (array([1, 5]), array([0.25, 0.75]))
         """
-        try:
-            import numpy
-        except ImportError as error:
-            raise MissingExtraError("numpy", "plot") from error
+        import numpy
+
         if self._chances.has_symbols():
             raise ParameterError("to_numpy needs numbers as chances; put them in with .subs(...)")
         kinds = self._kinds

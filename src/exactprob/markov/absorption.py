@@ -27,8 +27,9 @@ from exactprob.markov.display import Unknown, first_moves, moves_of, name_of, wi
 from exactprob.markov.explore import expression_of
 from exactprob.markov.linear import distinct
 from exactprob.markov.model import Model
-from exactprob.markov.paths import Algebra, Paths, Question
+from exactprob.markov.paths import Paths
 from exactprob.markov.states import key_of
+from exactprob.markov.sums import Sum
 from exactprob.markov.watch import Watch
 from exactprob.problem import Problem, Trial
 from exactprob.symbolic.names import Names
@@ -91,8 +92,9 @@ class ChainProblem(Problem):
         wins = self._wins  # Which refuses a stuck state, even where there is no end to ask about.
         return questions.probability(self._paths, lambda end: key_of(end) in wins)
 
-    def _winning(self, algebra: Algebra) -> Question:
-        return Question(algebra, dict.fromkeys(self._wins.values(), algebra.one))
+    @cached_property
+    def _winning(self) -> Sum:
+        return Sum(self._paths, dict.fromkeys(self._wins.values(), fmpq(1)))
 
     def _sizes(self) -> tuple[()]:
         return ()
@@ -115,8 +117,7 @@ class ChainProblem(Problem):
         return self._value
 
     def _ball(self) -> arb:
-        paths = self._paths
-        return arb(paths.from_start(self._winning(Algebra(paths.model, None))))
+        return self._winning.ball()
 
     def _is_win(self, outcome: Any) -> bool:
         return key_of(outcome) in self._wins
@@ -139,13 +140,8 @@ class ChainProblem(Problem):
                     return number in wins
                 tickets = lotteries[id(chances[number])]
 
-        def moves() -> arb:
-            algebra = Algebra(model, None)
-            return arb(
-                paths.from_start(Question(algebra, dict.fromkeys(paths.moving(), algebra.one)))
-            )
-
-        mantissa, exponent = round_to_bits(Real(lambda: None, moves), 4)
+        moves = Sum(paths, dict.fromkeys(paths.moving(), fmpq(1)))
+        mantissa, exponent = round_to_bits(Real(lambda: None, moves.ball), 4)
         return Trial(
             play, Cost(_SECONDS_PER_MOVE * (1 + capped(mantissa * sympy.S(2) ** exponent)))
         )
@@ -195,7 +191,7 @@ class ChainProblem(Problem):
     def _steps(self, answer: sympy.Symbol, names: Names) -> Iterator[Step]:
         """Yield the first-step analysis, as a textbook writes it."""
         paths, model, letter = self._paths, self._paths.model, names.symbol("h").name
-        question = self._winning(paths.algebra())
+        question = self._winning.question(paths.algebra())
         order = paths.in_order()
         unknown, hopeful = _unknowns(paths, letter), _leading_to(model, question.pays)
         opening = words(

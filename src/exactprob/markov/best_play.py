@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import sympy
 from flint import arb
@@ -16,11 +16,14 @@ from exactprob.markov.elimination import dot
 from exactprob.markov.enclosures import NeedsExactError
 from exactprob.markov.model import Model
 from exactprob.markov.policy_iteration import Values
+from exactprob.progress import load
 from exactprob.symbolic.formula import from_fmpq
 
 if TYPE_CHECKING:
     from exactprob.markov.floating.arrays import Arrays
     from exactprob.markov.floating.howard import Suggestion
+
+    Floats: TypeAlias = tuple[Arrays, Suggestion]
 
 # Past this many states the best action is looked for in balls first, where the game has cycles.
 _MOST_STATES_AT_ONCE = 5000
@@ -35,9 +38,10 @@ class BestPlay:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._enclosed: tuple[int, Callable[[int], arb]] = 0, arb
+        self._solved: tuple[Values, Values] | None = None
 
     def is_solved(self) -> bool:
-        return "_bounds" in vars(self)
+        return self._solved is not None
 
     def value(self, state: int) -> sympy.Expr:
         """Return the exact value; ParameterError if there is none."""
@@ -91,12 +95,20 @@ class BestPlay:
         return ball_of(state)
 
     @cached_property
-    def _floats(self) -> "tuple[Arrays, Suggestion] | None":
-        return in_floats(self.model)
+    def _arrays(self) -> "Arrays | None":
+        return in_arrays(self.model)
 
     @cached_property
+    def _floats(self) -> "Floats | None":
+        return in_floats(self._arrays)
+
+    @property  # Up to Python 3.11, cached_property would take a lock inside that of the precision.
     def _bounds(self) -> tuple[Values, Values]:
         """The least and the most that the states are worth. They are one object if they agree."""
+        bounds = self._solved = self._solved or self._solve()
+        return bounds
+
+    def _solve(self) -> tuple[Values, Values]:
         start = None
         if self._floats is not None:
             from exactprob.markov.floating import certificate, howard
@@ -136,7 +148,7 @@ class BestPlay:
     def _plainly_best(self, state: int) -> int | None:
         """Return the one best action of a large game, if enclosures show it."""
         model = self.model
-        if len(model.states) <= _MOST_STATES_AT_ONCE or self.is_solved() or self._floats is None:
+        if len(model.states) <= _MOST_STATES_AT_ONCE or self.is_solved() or self._arrays is None:
             return None
         with suppress(NeedsExactError), precision(self._enclosed[0] or _DECIDING_BITS):
             totals = [
@@ -155,17 +167,24 @@ def _value(values: Values, state: int) -> sympy.Expr:
     return sign * sympy.oo if sign else from_fmpq(values.finite[state])
 
 
-def in_floats(model: Model) -> "tuple[Arrays, Suggestion] | None":
-    """Solve a model in floats, if it has so many states in cycles that this pays."""
+def in_arrays(model: Model) -> "Arrays | None":
+    """Return the arrays of a model, if it has so many states in cycles that they pay."""
     if not model.may_have_many_cycles():
         return None
-    from exactprob.markov.floating import arrays, howard
+    load("exactprob.markov.floating.howard")
+    from exactprob.markov.floating.arrays import Arrays
 
-    try:
-        flat = arrays.Arrays(model)
-    except OverflowError:
+    with suppress(OverflowError):
+        return arrays if (arrays := Arrays(model)).has_cycles() else None
+    return None
+
+
+def in_floats(arrays: "Arrays | None") -> "Floats | None":
+    if arrays is None:
         return None
-    return (flat, howard.suggest(flat)) if flat.has_cycles() else None
+    from exactprob.markov.floating import howard
+
+    return arrays, howard.suggest(arrays)
 
 
 def refined(
@@ -175,5 +194,5 @@ def refined(
     from exactprob.markov.floating import refinement
 
     is_in_reach = working_bits() <= _MOST_REFINED_BITS
-    balls: Any = refinement.enclose(arrays, suggestion, wanted) if is_in_reach else None
-    return balls and balls.of
+    balls = refinement.enclose(arrays, suggestion, wanted) if is_in_reach else None
+    return None if balls is None else balls.of

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactprob.arith.outcomes import for_a_law, handed, plain, require_function
-from exactprob.arith.parse import Number, read_number, read_size
+from exactprob.arith.parse import Number, read_count, read_number, read_size
 from exactprob.display.document import Shown
 from exactprob.distribution.distribution import Distribution
 from exactprob.distribution.infinite import InfiniteDistribution
@@ -20,6 +20,7 @@ from exactprob.markov.conditioning import Conditioned
 from exactprob.markov.matrices import read_matrix
 from exactprob.markov.paths import Paths
 from exactprob.markov.rules import Rules
+from exactprob.markov.starts import Start
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.pickles import public
@@ -163,10 +164,14 @@ class Chain(Shown):
         require_function(predicate, "predicate")
         return Chain._of(self._rules.until(predicate), self._start, (self.until, (predicate,)))
 
-    def probability(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+    def probability(
+        self, predicate: Callable[[Any], object], *, digits: int | None = None
+    ) -> sympy.Expr:
         """Return the chance that the game ends, in a state for which ``predicate`` is true.
 
         If that is true where play is stuck, or in a matrix with no end, it raises ParameterError.
+        With ``digits`` the answer is rounded to so many, all of them right, even where the fraction
+        is out of reach. A symbol then raises ParameterError.
 
         >>> Chain(0, lambda n: {n + 1: "1/2", -1: "1/2"} if 0 <= n < 3 else None).probability(
         ...     lambda n: n == 3
@@ -174,8 +179,12 @@ class Chain(Shown):
         1/8
         """
         require_function(predicate, "predicate")
-        questions.require_an_end_is_meant(self._paths, predicate)
-        return questions.probability(self._paths, predicate)
+
+        def afresh(count: int | None) -> sympy.Expr:
+            questions.require_an_end_is_meant(self._paths, predicate)
+            return questions.probability(self._paths, predicate, count)
+
+        return self._answer("probability", predicate, digits, afresh)
 
     def problem(self, predicate: Callable[[Any], object]) -> Problem:
         """Return :meth:`probability` as a :class:`Problem`, with digits, derivation and simulation.
@@ -189,20 +198,24 @@ class Chain(Shown):
         require_function(predicate, "predicate")
         return ChainProblem(self, predicate)
 
-    def ever(self, predicate: Callable[[Any], object]) -> sympy.Expr:
+    def ever(self, predicate: Callable[[Any], object], *, digits: int | None = None) -> sympy.Expr:
         """Return the chance to be in such a state at some time, the start included.
 
         States past those are not looked for, so the chain may be endless beyond them.
+        ``digits`` is as in :meth:`probability`.
 
         >>> hops = Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 9 else None)
         >>> hops.ever(lambda n: n == 2)
         3/4
         """
         require_function(predicate, "predicate")
-        return questions.ever(
-            Paths(self._rules, self._start, is_shared=self._origin is not None, halts=predicate),
-            predicate,
-        )
+
+        def afresh(count: int | None) -> sympy.Expr:
+            is_shared = self._origin is not None
+            paths = Paths(self._rules, self._start, is_shared=is_shared, halts=predicate)
+            return questions.ever(paths, predicate, count)
+
+        return self._answer("ever", predicate, digits, afresh)
 
     def outcome(self) -> Distribution:
         """Return the distribution of the state in which the game ends.
@@ -212,6 +225,8 @@ class Chain(Shown):
         >>> Chain(0, lambda n: {n + 1: "1/2", n + 2: "1/2"} if n < 2 else None).outcome()
         Distribution({2: '3/4', 3: '1/4'})
         """
+        if self._origin and (shared := Start(self._rules, self._start).outcome()) is not None:
+            return shared
         paths = self._paths
         if paths.recurrent_classes:
             raise ParameterError(
@@ -272,13 +287,17 @@ class Chain(Shown):
         require_function(reward, "reward")
         return totals.of_total(self._paths, reward)
 
-    def expected_steps(self) -> sympy.Expr:
+    def expected_steps(self, *, digits: int | None = None) -> sympy.Expr:
         """Return the expected number of steps, which is infinite if the game may never end.
+
+        ``digits`` is as in :meth:`probability`.
 
         >>> Chain("try", {"try": {"try": "1 - p", "done": "p"}}.get).expected_steps()
         1/p
+        >>> Chain("try", {"try": {"try": "4/7", "done": "3/7"}}.get).expected_steps(digits=4)
+        2.333
         """
-        return questions.in_total(self._paths, None, questions.expected_total)
+        return self._expected(None, digits)
 
     def steps_variance(self) -> sympy.Expr:
         """Return the variance of the number of steps; infinite if the game may never end.
@@ -286,6 +305,8 @@ class Chain(Shown):
         >>> Chain("try", {"try": {"try": "5/6", "done": "1/6"}}.get).steps_variance()
         30
         """
+        if self._origin and (shared := Start(self._rules, self._start).variance()) is not None:
+            return shared
         return totals.steps_variance(self._paths)
 
     def steps_pgf(self, z: Number) -> sympy.Expr:
@@ -298,16 +319,19 @@ class Chain(Shown):
         """
         return self.total_pgf(lambda state: 1, z)
 
-    def expected_total(self, reward: Callable[[Any], Number]) -> sympy.Expr:
+    def expected_total(
+        self, reward: Callable[[Any], Number], *, digits: int | None = None
+    ) -> sympy.Expr:
         """Return the expected sum of ``reward(state)``, earned on each step from that state.
 
         Rewards that go on for ever give ``oo`` or ``-oo``, or ParameterError if they cancel.
+        ``digits`` is as in :meth:`probability`.
 
         >>> Chain(3, lambda n: {n - 1: 1} if n else None).expected_total(lambda n: n * n)
         14
         """
         require_function(reward, "reward")
-        return questions.in_total(self._paths, reward, questions.expected_total)
+        return self._expected(reward, digits)
 
     def total_pgf(self, reward: Callable[[Any], Number], z: Number) -> sympy.Expr:
         """Return the sum of z**t times the chance that the rewards add up to t.
@@ -342,6 +366,24 @@ class Chain(Shown):
 
     def _parts(self, on_screen: bool) -> list[object]:
         return display.chain_parts(self._rules, self._start)
+
+    def _expected(self, reward: Callable[[Any], Number] | None, digits: int | None) -> sympy.Expr:
+        def afresh(count: int | None) -> sympy.Expr:
+            answer = partial(questions.expected_total, digits=count)
+            return questions.in_total(self._paths, reward, answer, count)
+
+        return self._answer("total", reward, digits, afresh)
+
+    def _answer(
+        self,
+        kind: str,
+        function: Callable[[Any], object] | None,
+        digits: int | None,
+        afresh: Callable[[int | None], sympy.Expr],
+    ) -> sympy.Expr:
+        count = None if digits is None else read_count(digits, "digits", 1)
+        shared = self._origin and Start(self._rules, self._start).answer(kind, function, count)
+        return afresh(count) if shared is None else shared
 
     @cached_property
     def _paths(self) -> Paths:

@@ -154,7 +154,8 @@ class Component:
             while True:
                 counts = Counter(compress(owners, is_kept))
                 every = range(len(allowed))
-                drop_dead_ends(is_kept, [counts[i] for i in every], owners, users.__getitem__)
+                dead = [i for i in every if not counts[i]]
+                drop_dead_ends(is_kept, dead, [counts[i] for i in every], owners, users.__getitem__)
                 kept = list(compress(range(len(pairs)), is_kept))
                 successors: list[list[int]] = [[] for _ in every]
                 for action in kept:

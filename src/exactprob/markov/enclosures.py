@@ -5,9 +5,8 @@ best one. Where balls cannot tell, ties are bounded instead: see ``_slack``. A g
 for ever under best play is left to the exact method.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any
 
 from flint import arb
 
@@ -33,11 +32,7 @@ def enclose(model: Model, start: Policy | None = None) -> list[arb]:
     require("the digits", memory=len(model.states) * (2 * ENTRY_BYTES + working_bits() / 8))
     balls = [arb(0)] * len(model.states)
 
-    def picker(pick: Callable[[arb, arb], arb]) -> Callable[[list[Any]], arb]:
-        return lambda totals: reduce(pick, map(arb, totals))
-
-    pickers = picker(arb.max), picker(arb.min)
-    backward_induction(model, balls, pickers, partial(_enclose_scc, model, balls, start))
+    backward_induction(model, balls, (arb.max, arb.min), partial(_enclose_scc, model, balls, start))
     return balls
 
 

@@ -16,9 +16,10 @@ from exactprob.arith.parse import read_number
 from exactprob.display.text import text
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
-from exactprob.limits import ENTRY_BYTES, require
+from exactprob.limits import ENTRY_BYTES, capped, require
+from exactprob.markov.endless import Rows, endless_run
 from exactprob.markov.model import Model
-from exactprob.markov.states import Numbers, key_of
+from exactprob.markov.states import Numbering, key_of
 from exactprob.progress import Deadline
 from exactprob.symbolic.faces import generic, is_rational_in_cases
 from exactprob.symbolic.fields import read_settled_chance, require_feasible, total
@@ -26,11 +27,11 @@ from exactprob.symbolic.formula import from_fmpq
 
 # Rational numbers stay out of SymPy, which would take longer than all the rest.
 Exact: TypeAlias = fmpq | sympy.Expr
-_ZERO, _ONE = fmpq(0), fmpq(1)
-_SURE = (_ONE,)
+_SURE = (fmpq(1),)
 _ELSEWHERE = (object(),)  # Stands for states that a Distribution has left out.
 _SECONDS_BETWEEN_LOOKS = 0.02
-_BYTES_PER_STATE = 4 * ENTRY_BYTES
+_FIRST_PROOF = 20_000  # States, after which a proof is tried that they never end.
+_BYTES_PER_STATE = 5 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
 _LARGEST_STATE_BYTES = 2**17  # A few more squarings would take minutes.
 _MOST_WEIGHED_PARTS = 8
@@ -60,32 +61,43 @@ def read_amount(value: Any, name: str, *fields: object) -> Exact:
 class Explorer:
     """One breadth-first search. It belongs to one thread, and is thrown away if interrupted."""
 
-    def __init__(self, starts: Iterable[Any], checks_signs: bool = True) -> None:
-        numbers, self._checks_signs = Numbers(), checks_signs
-        self.model = Model(numbers.states, numbers)
+    def __init__(
+        self, starts: Iterable[Any], checks_signs: bool = True, most: float | None = None
+    ) -> None:
+        self._most = int(capped(most or limits.current().states or sys.maxsize))
+        self.numbering, self._checks_signs = Numbering(), checks_signs
+        self.model = Model(self.numbering.states, self.numbering.numbers)
         self.symbolic: dict[sympy.Expr, None] = {}
         """The chances that hold symbols."""
         self._left_out: dict[int, Collection[Any] | None] = {}
         """By action, the states that had a chance of 0; None if it is not known which."""
-        self.numbers_of = numbers.of_each
+        self.numbers_of = self.numbering.of_each
         self.numbers_of(list(starts))
-        self._same_rows: dict[tuple[int, ...], tuple[tuple[Exact, ...], object]] = {}
+        self._same_rows: dict[object, tuple[Exact, ...]] = {id(1): _SURE}
+        """By the ids of the chances as they were given, which ``_given`` keeps in use."""
+        self._given: list[object] = []
         self._chances: dict[object, Exact] = {}
         self._rows: dict[object, tuple[Exact, ...]] = {}
+        self._rows_differ, self.visited = False, 0
 
     def explore(
-        self, visit: Callable[[int, Any], None], mend: str = "", depth: int | None = None
+        self,
+        visit: Callable[[int, Any], None],
+        mend: str = "",
+        depth: int | None = None,
+        pure_rows: Callable[[], Rows | None] = lambda: None,
     ) -> Model:
         """Visit each state that is fewer than ``depth`` steps away. ``mend`` is for too many.
 
         ``visit`` takes a state's number and the state, and appends its actions to the model.
+        ``pure_rows`` gives the rules, if they are plain arithmetic.
         """
-        model, most, clock = self.model, limits.current().states, time.monotonic
+        model, most, clock = self.model, self._most, time.monotonic
         states, targets, layers, layer_end = model.states, model.targets, 0, 0
-        note_first_action = model.first_action.append
-        with _Budget(model) as budget:
+        note_first_action, next_proof = model.first_action.append, _FIRST_PROOF
+        with _Budget(model, mend) as budget:
             for number, state in enumerate(states):
-                if number == layer_end:
+                if depth is not None and number == layer_end:
                     if layers == depth:
                         break
                     layers, layer_end = layers + 1, len(states)
@@ -95,36 +107,47 @@ class Explorer:
                     raise _swelling(number) from None
                 note_first_action(len(targets))
                 if len(states) > most:
-                    raise TooLargeError(
-                        f"there are more than {most:,.0f} states, such as {brief(states[-1])}; "
-                        f"merge states that are alike, {mend}or raise the limit with "
-                        "set_limits(states=...)"
+                    raise _too_many(
+                        f"there are more than {most:,.0f} states", model, mend, "states"
                     )
+                if number == next_proof and depth is None:
+                    next_proof *= 4
+                    self._require_an_end(pure_rows(), mend)
                 if clock() > budget.next_look:
                     budget.look(number)
+        self.visited = len(model.first_action) - 1
         while len(model.first_action) <= len(states):
             targets.append(())
             model.chances.append(())
             note_first_action(len(targets))
-        model.numbers = dict(model.numbers)  # Which numbers no more states.
         return model
+
+    def _require_an_end(self, rows: Rows | None, mend: str) -> None:
+        run = rows and endless_run(self.model, rows, lambda x: self._read_chance(x, None) != 0)
+        if run:
+            raise TooLargeError(
+                f"the states never end, as {brief(run[0])} leads to {brief(run[1])} and so on; "
+                f"{mend}merge states that are alike, or cap their numbers"
+            )
 
     def moves(self, returned: Any) -> tuple[tuple[int, ...], tuple[Exact, ...]]:
         """Read what Distribution takes, as the next states' numbers and their chances."""
-        states = returned
         if type(returned) is not dict:
             states, chances = self._read_other(returned)
-        elif len(returned) == 1:
-            [chance] = returned.values()
-            if type(chance) is int and chance == 1:
-                return self.numbers_of(returned), _SURE
-            states, chances = self._read(returned, (chance,))
-        elif known := self._same_rows.get(tuple(map(id, given := returned.values()))):
-            chances = known[0]
-        elif len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
-            chances = sound
+            return self.numbers_of(states), chances
+        key: object
+        given, count = returned.values(), len(returned)
+        if count == 1:  # Short rows are the commonest, and this is twice as quick as map.
+            [first] = given
+            key = id(first)
+        elif count == 2:
+            first, second = given
+            key = id(first), id(second)
         else:
-            states, chances = self._read(returned, tuple(given))
+            key = tuple(map(id, given))
+        if known := self._same_rows.get(key) or (self._rows_differ and _sound_fractions(given)):
+            return self.numbers_of(returned), known
+        states, chances = self._read(returned, tuple(given), key)
         return self.numbers_of(states), chances
 
     def is_an_end(self, state: Any, actions: Iterable[int]) -> bool:
@@ -154,12 +177,12 @@ class Explorer:
             return states, self._rows[key]
         pairs = list(pairs_of(returned, "the result"))
         others, given = [state for state, _ in pairs], tuple([chance for _, chance in pairs])
-        if len(self._rows) >= _MOST_KEPT_ROWS and (sound := _sound_fractions(given)):
+        if self._rows_differ and (sound := _sound_fractions(given)):
             return others, sound
-        return self._read(others, given)
+        return self._read(others, given, None)
 
     def _read(
-        self, states: Collection[Any], given: tuple[Any, ...]
+        self, states: Collection[Any], given: tuple[Any, ...], ids: object
     ) -> tuple[Collection[Any], tuple[Exact, ...]]:
         """Return the possible moves. Rows that have been seen are not read again."""
         # Quick to hash, and True is not 1, nor 0.1 its binary value.
@@ -176,8 +199,10 @@ class Explorer:
                 return list(compress(states, chances)), tuple(filter(None, chances))
             if is_hashable:
                 self._rows[key] = chances
-        elif len(self._same_rows) < _MOST_SAME_ROWS:
-            self._same_rows[tuple(map(id, given))] = chances, given  # Which keeps those ids in use.
+                self._rows_differ = len(self._rows) >= _MOST_KEPT_ROWS
+        elif ids is not None and len(self._same_rows) < _MOST_SAME_ROWS:
+            self._given.append(given)
+            self._same_rows[ids] = chances
         return states, chances
 
     def _read_row(self, states: Iterable[Any], given: Iterable[Any]) -> tuple[Exact, ...]:
@@ -221,22 +246,31 @@ class Explorer:
 
 def _sound_fractions(given: Iterable[Any]) -> tuple[fmpq, ...] | None:
     """Return a row of Fractions if nothing is wrong with it, sooner than it could be looked up."""
-    chances, whole = [], _ZERO
+    chances, total, common = [], 0, 1
     for chance in given:
         if type(chance) is not Fraction:
             return None
         top, bottom = chance.as_integer_ratio()
         if type(top) is not int or type(bottom) is not int or top <= 0:
             return None
-        chances.append(exact := fmpq(top, bottom))
-        whole += exact
-    return tuple(chances) if whole == _ONE else None
+        chances.append(fmpq(top, bottom))
+        if common % bottom:
+            total, common = total * bottom, common * bottom
+        total += common // bottom * top
+    return tuple(chances) if total == common else None
 
 
 def _size_of(state: Any) -> int:
     parts = state.as_integer_ratio() if isinstance(state, Fraction) else state
     inner = parts[:_MOST_WEIGHED_PARTS] if isinstance(parts, tuple) else ()
     return sys.getsizeof(state) + sum(map(_size_of, inner))
+
+
+def _too_many(cause: str, model: Model, mend: str, limit: str) -> TooLargeError:
+    return TooLargeError(
+        f"{cause}, such as {brief(model.states[-1])}; {mend}merge states that are alike, or raise "
+        f"the limit with set_limits({limit}=...)"
+    )
 
 
 def _swelling(done: int) -> TooLargeError:
@@ -249,9 +283,9 @@ def _swelling(done: int) -> TooLargeError:
 class _Budget(Deadline):
     """Minds time and memory. States may hold anything and share it, so the process is weighed."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, mend: str) -> None:
         super().__init__("finding the states", "states")
-        self.next_look, self._model = 0.0, model
+        self.next_look, self._model, self._mend = 0.0, model, mend
         self._actions = self._moves = self._first_size = 0
 
     def look(self, done: int) -> None:
@@ -271,5 +305,8 @@ class _Budget(Deadline):
             size = psutil.Process().memory_info().rss
             self._first_size = self._first_size or size
             memory = max(memory, int(_ROOM_TO_SOLVE * (size - self._first_size)))
+        if memory > (allowed := limits.current().memory):
+            cause = f"over {len(self._model.states):,} states need more than {allowed / 1e9:g} GB"
+            raise _too_many(cause, self._model, self._mend, "memory")
         require("the states", memory=memory)
         self.next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS

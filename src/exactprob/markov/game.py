@@ -19,8 +19,10 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import display
 from exactprob.markov.best_play import BestPlay
 from exactprob.markov.chain import Chain, read_start
+from exactprob.markov.endless import Rows
 from exactprob.markov.explore import Explorer, read_amount
 from exactprob.markov.model import Model
+from exactprob.markov.purity import fingerprint
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
@@ -31,6 +33,7 @@ from exactprob.symbolic.formula import decimal_float
 _IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
 _BEFORE_THE_START = object()  # Its one action leads to a random start.
 _whole = lru_cache(maxsize=1024)(fmpq)
+_NOTHING: Any = fmpq(0)
 
 
 @public
@@ -122,7 +125,8 @@ class Game(Shown):
 
         def find() -> tuple[Any, ...]:
             places = self._play.best(number := self._number_of(state))
-            self._play.require_a_value(number)
+            if len(self._model.labels[number]) > 1:
+                self._play.require_a_value(number)
             return tuple(self._model.labels[number][place] for place in places)
 
         return as_one_job(find)
@@ -182,14 +186,19 @@ class Game(Shown):
         model, read_moves = explorer.model, explorer.moves
         choices, reward, minimize = self._choices, self._reward, self._minimize
 
+        add_targets, add_chances = model.targets.append, model.chances.append
+        add_reward = model.rewards.append
+        add_labels, add_sign, symbolic = model.labels.append, model.signs.append, explorer.symbolic
+        is_low, sign = minimize if callable(minimize) else None, -1 if minimize else 1
+
         def add_without_choice(
             labels: tuple[str, ...], targets: tuple[int, ...], chances: tuple[Any, ...], paid: fmpq
         ) -> None:
-            model.targets.append(targets)
-            model.chances.append(chances)
-            model.rewards.append(paid)
-            model.labels.append(labels)
-            model.signs.append(1)
+            add_targets(targets)
+            add_chances(chances)
+            add_reward(paid)
+            add_labels(labels)
+            add_sign(1)
 
         def end(state: Any) -> None:
             payoff = 0 if self._payoff is None else self._payoff(state)
@@ -198,7 +207,7 @@ class Game(Shown):
         def visit(number: int, state: Any) -> None:
             if state is _BEFORE_THE_START:
                 chances = tuple(_rational(x, "a chance to start") for x in self._starts.values())
-                add_without_choice(("start",), explorer.numbers_of(self._starts), chances, fmpq(0))
+                add_without_choice(("start",), explorer.numbers_of(self._starts), chances, _NOTHING)
                 return
             returned, waits = choices(state), 0
             if returned is None:
@@ -211,12 +220,13 @@ class Game(Shown):
                     "end"
                 )
             for action, result in returned.items():
-                given = 0 if reward is None else reward(state, action)
+                paid = _NOTHING if reward is None else reward(state, action)
                 try:
                     targets, chances = read_moves(result)
-                    if explorer.symbolic:
-                        _rational(next(iter(explorer.symbolic)), "a chance")
-                    paid = _whole(given) if type(given) is int else _rational(given, "the reward")
+                    if symbolic:
+                        _rational(next(iter(symbolic)), "a chance")
+                    if paid is not _NOTHING:
+                        paid = _whole(paid) if type(paid) is int else _rational(paid, "the reward")
                 except ParameterError as error:
                     raise ParameterError(
                         f"in the action {brief(action)} of the state {brief(state)}, {error}"
@@ -224,19 +234,22 @@ class Game(Shown):
                 # A strategy that looks at the state alone waits for ever, as if it ended on 0.
                 if targets[0] == number and not paid and set(targets) == {number}:
                     targets, chances, waits = (), (), waits + 1
-                model.targets.append(targets)
-                model.chances.append(chances)
-                model.rewards.append(paid)
-            last = len(model.targets)
-            if waits == len(returned) and explorer.is_an_end(state, range(last - waits, last)):
-                del model.targets[-waits:], model.chances[-waits:], model.rewards[-waits:]
-                end(state)
-                return
-            model.labels.append(tuple(returned))
-            is_low = minimize(state) if callable(minimize) else minimize
-            model.signs.append(-1 if is_low else 1)
+                add_targets(targets)
+                add_chances(chances)
+                add_reward(paid)
+            if waits and waits == len(returned):
+                last = len(model.targets)
+                if explorer.is_an_end(state, range(last - waits, last)):
+                    del model.targets[-waits:], model.chances[-waits:], model.rewards[-waits:]
+                    end(state)
+                    return
+            add_labels(tuple(returned))
+            add_sign(sign if is_low is None else -1 if is_low(state) else 1)
 
-        return explorer.explore(visit, depth=depth)
+        def pure_rows() -> Rows | None:
+            return (lambda state: choices(state).values()) if fingerprint(choices) else None
+
+        return explorer.explore(visit, "", depth, pure_rows)
 
     def _number_of(self, state: Any) -> int:
         number = self._model.numbers.get(key_of(state))
@@ -274,7 +287,8 @@ class Game(Shown):
         if not model.labels[number]:
             return None
         place = as_one_job(lambda: self._play.best(number))[0]
-        self._play.require_a_value(0)
+        if len(model.labels[number]) > 1:
+            self._play.require_a_value(0)
         return display.named_moves(model, model.actions(number)[place]) or {state: 1}
 
     # Showing.
@@ -314,6 +328,8 @@ class Game(Shown):
 
 
 def _rational(given: Any, name: str, *fields: object) -> fmpq:
+    if type(given) is bool:
+        return _whole(int(given))
     amount = read_amount(given, name, *fields)
     if isinstance(amount, fmpq):
         return amount

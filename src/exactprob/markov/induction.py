@@ -1,7 +1,6 @@
 """Backward induction: a state in no cycle is worth the best of its actions."""
 
 from collections.abc import Callable, Collection, Sequence
-from operator import mul
 from typing import Any
 
 from exactprob.markov.model import Model
@@ -12,20 +11,37 @@ from exactprob.progress import Deadline
 def backward_induction(
     model: Model,
     values: list[Any],
-    highest_and_lowest: tuple[Callable[[list[Any]], Any], Callable[[list[Any]], Any]],
+    higher_and_lower: tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]],
     iterate: Callable[[Sequence[int]], list[Any]],
     infinite: Collection[int] = (),
 ) -> None:
-    """Fill in the values. ``iterate`` gives those of an SCC, or of a state next to an infinity."""
-    successors, signs, (highest, lowest) = model.successors, model.signs, highest_and_lowest
-    totals_of = action_totals(model, values)
+    """Fill in the values, which start at 0.
+
+    ``iterate`` gives those of an SCC, or of a state next to an infinity.
+    """
+    first, signs, (higher, lower) = model.first_action, model.signs, higher_and_lower
+    targets, chances, rewards = model.targets, model.chances, model.rewards
+    zero = values[0]
+    successors = () if model.runs_forward else model.successors
 
     def solve_state(state: int) -> Any:
-        if state in successors[state] or (
-            infinite and any(j in infinite for j in successors[state])
+        if successors and (
+            state in successors[state]
+            or (infinite and any(j in infinite for j in successors[state]))
         ):
             return iterate([state])[0]
-        return (highest if signs[state] > 0 else lowest)(totals_of(state))
+        best, better = None, higher if signs[state] > 0 else lower
+        for action in range(first[state], first[state + 1]):
+            total, following = rewards[action], targets[action]
+            if len(following) == 1:  # Its chance is 1.
+                total += values[following[0]]
+            elif not following:
+                total += zero
+            else:
+                for chance, other in zip(chances[action], following):  # noqa: B905  # It is slow.
+                    total += chance * values[other]
+            best = total if best is None else better(best, total)
+        return best
 
     def solve_scc(members: Sequence[int], _: object, deadline: Deadline) -> list[Any]:
         found = iterate(members)
@@ -33,28 +49,3 @@ def backward_induction(
         return found
 
     sweep("finding best play", successors, model.sccs, values, solve_state, solve_scc)
-
-
-def action_totals(model: Model, values: Sequence[Any]) -> Callable[[int], list[Any]]:
-    """Return the function from a state to what each of its actions is worth, with a wait as 0."""
-    first, targets, chances, rewards = (
-        model.first_action,
-        model.targets,
-        model.chances,
-        model.rewards,
-    )
-    value_of = values.__getitem__
-
-    def totals_of(state: int) -> list[Any]:
-        totals = []
-        for action in range(first[state], first[state + 1]):
-            following = targets[action]
-            if len(following) == 1:  # Its chance is 1.
-                totals.append(rewards[action] + values[following[0]])
-            else:
-                totals.append(
-                    sum(map(mul, chances[action], map(value_of, following)), rewards[action])
-                )
-        return totals
-
-    return totals_of

@@ -99,7 +99,11 @@ def _by_sccs(
     zero, repeats = constants[sccs[0][0]] * 0, dict[tuple[int, int], Any]()
 
     def solve_state(i: int) -> Any:
-        row, value, values[i] = targets[i], constants[i], zero
+        row, value = targets[i], constants[i]
+        if len(row) == 2 and i not in row:  # The commonest case.
+            (a, b), (j, k) = weights[i], row
+            return a * values[j] + b * values[k] + value
+        values[i] = zero
         if len(row) >= elimination.SHORTEST_SUM:
             value = dot(weights[i], map(values.__getitem__, row), value)
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, count, pairwise, repeat, starmap
+from itertools import chain, count, filterfalse, pairwise, repeat, starmap
 from operator import sub
 from typing import Any
 
@@ -11,7 +11,7 @@ from flint import fmpq
 
 from exactprob.markov.scc import closed_components, strong_components
 
-_MANY_STATES = 500  # Fewer are solved in less time than NumPy and SciPy take to load.
+_MANY_STATES = 100  # Fewer are solved in less time than NumPy and SciPy take to load.
 _QUICKLY_SEARCHED = 10_000
 
 
@@ -55,35 +55,43 @@ class Model:
 
     @cached_property
     def sccs(self) -> list[Sequence[int]]:
-        return strong_components(self.successors)
+        if (ends := self._ends_met_early) is None:
+            return strong_components(self.successors)
+        others = filterfalse(ends.__contains__, reversed(range(len(self.states))))
+        return list(zip(chain(ends, others)))
 
     def may_have_many_cycles(self) -> bool:
         """Tell whether many states lie in cycles, or it would take long to find that out."""
         if len(self.states) < _MANY_STATES:
             return False
         if len(self.states) > _QUICKLY_SEARCHED:
-            return not self._runs_forward
+            return not self.runs_forward
         cyclic = (x for x in self.sccs if len(x) > 1 or x[0] in self.successors[x[0]])
         return sum(map(len, cyclic)) >= _MANY_STATES
 
-    @cached_property
-    def _runs_forward(self) -> bool:
+    @property
+    def runs_forward(self) -> bool:
         """Whether each move leads to a state that was met later or has no moves, as in a race."""
-        first, targets = self.first_action, self.targets
+        return self._ends_met_early is not None
+
+    @cached_property
+    def _ends_met_early(self) -> set[int] | None:
+        """The states to which a move leads back, unless one of them has moves."""
+        first, targets, ends = self.first_action, self.targets, set[int]()
         owners = chain.from_iterable(map(repeat, count(), map(sub, first[1:], first)))
-        ends: set[int] = set()
-        for state, row in zip(count() if len(targets) == len(first) - 1 else owners, targets):
+        is_chain = len(targets) == len(self.states)
+        for state, row in zip(count() if is_chain else owners, targets, strict=False):
             for other in row:
                 if other <= state and other not in ends:
                     if any(targets[first[other] : first[other + 1]]):
-                        return False
+                        return None
                     ends.add(other)
-        return True
+        return ends
 
     @cached_property
     def recurrent_classes(self) -> list[Sequence[int]]:
         """The sets of states that are not absorbing, and to which a chain always comes back."""
-        return closed_components(self.successors, self.sccs)
+        return [] if self.runs_forward else closed_components(self.successors, self.sccs)
 
     def nearest_first(
         self,

@@ -5,11 +5,13 @@ Every question about a chain is such a sum, and so a linear system, by first-ste
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple, cast
 
 import sympy
 from flint import arb, fmpq
 
+from exactprob.arith.evaluate import enclose
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import linear
 from exactprob.markov.elimination import dot
@@ -33,11 +35,17 @@ class Algebra:
         if type(self.one) is not fmpq:
             rows = linear.distinct(model.chances)
             lifted = {key: tuple(map(self.lift, row)) for key, row in rows.items()}
-            self.weights = [lifted[id(row)] for row in model.chances]
+            self.weights = list(map(lifted.__getitem__, map(id, model.chances)))
+
+    @staticmethod
+    def ball(value: Exact) -> arb:
+        if isinstance(value, fmpq):
+            return arb(value)
+        return arb.nan() if value.free_symbols else enclose(value)  # Only another start meets one.
 
     def lift(self, value: Exact) -> Any:
-        if self.field is None:  # In balls, only another start meets a symbol.
-            return arb(value) if isinstance(value, fmpq) else arb.nan()
+        if self.field is None:
+            return self.ball(value)
         is_ready = isinstance(value, fmpq) and not self.field.generators
         return value if is_ready else self.field.element(expression_of(value))
 
@@ -104,10 +112,10 @@ class Paths:
 
     @cached_property
     def absorbing(self) -> list[int]:
-        return [number for number in self.members if not self.model.targets[number]]
+        return list(filterfalse(self.model.targets.__getitem__, self.members))
 
     def moving(self) -> list[int]:
-        return [number for number in self.members if self.model.targets[number]]
+        return list(filter(self.model.targets.__getitem__, self.members))
 
     def cycles(self) -> list[Sequence[int]]:
         """Return the SCCs in which the game can come back to a state, and yet leave it for good."""

@@ -53,7 +53,7 @@ class Values(NamedTuple):
 
 
 def solve(model: Model, lean: int, start: Policy | None = None) -> Values:
-    """Return upper bounds for a ``lean`` of 1, and lower ones for -1. ``start`` is a good policy."""
+    """Return upper bounds for a lean of 1, and lower ones for -1. ``start`` is a good policy."""
     values = Values([_ZERO] * len(model.states), {}, {}, {})
     iterate = partial(_solve_scc, model, values, lean, start)
     backward_induction(model, values.finite, (max, min), iterate, values.infinite)

@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq
 
 from exactprob.arith.outcomes import plain
-from exactprob.arith.parse import Size, sign_of
+from exactprob.arith.parse import Size, require_numbers, sign_of
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, brief
 from exactprob.markov import powers
@@ -19,6 +19,7 @@ from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
 from exactprob.markov.paths import Algebra, Paths, Question
 from exactprob.markov.states import key_of
+from exactprob.markov.sums import Sum
 from exactprob.markov.vanishing import Asked, Values, one_with_cases, with_cases
 from exactprob.symbolic.faces import put
 from exactprob.symbolic.fields import raised
@@ -27,8 +28,23 @@ _ONE = fmpq(1)
 _REWARD = "the reward in the state {}"
 
 
-def probability(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
-    return one_with_cases(paths, lambda x: x.answer(x.ending_in(predicate, x.algebra())))
+def probability(
+    paths: Paths, predicate: Callable[[Any], object], digits: int | None = None
+) -> sympy.Expr:
+    return _answer(paths, lambda x: winning(x, predicate).answer(digits), digits)
+
+
+def winning(paths: Paths, predicate: Callable[[Any], object]) -> Sum:
+    wins = (number for number in paths.absorbing if predicate(paths.model.states[number]))
+    return Sum(paths, dict.fromkeys(wins, _ONE))
+
+
+def _answer(
+    paths: Paths, answer: Callable[[Paths], sympy.Expr], digits: int | None, **rest: Any
+) -> sympy.Expr:
+    if digits is not None:
+        require_numbers("digits", (*paths.basis, *paths.symbolic))
+    return one_with_cases(paths, answer, **rest)
 
 
 def require_an_end_is_meant(paths: Paths, predicate: Callable[[Any], object]) -> None:
@@ -48,19 +64,15 @@ def require_an_end_is_meant(paths: Paths, predicate: Callable[[Any], object]) ->
             )
 
 
-def ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
-    return one_with_cases(paths, lambda x: _ever(x, predicate), halts=predicate)
+def ever(paths: Paths, predicate: Callable[[Any], object], digits: int | None = None) -> sympy.Expr:
+    return _answer(paths, lambda x: hitting(x, predicate).answer(digits), digits, halts=predicate)
 
 
-def _ever(paths: Paths, predicate: Callable[[Any], object]) -> sympy.Expr:
-    algebra = paths.algebra()
+def hitting(paths: Paths, predicate: Callable[[Any], object]) -> Sum:
     hits = {number for number in paths.members if predicate(paths.model.states[number])}
     # In a recurrent class the game comes to every one of its states.
     hits.update(*(members for members in paths.recurrent_classes if not hits.isdisjoint(members)))
-    question = Question(
-        algebra, dict.fromkeys(hits, algebra.one), dict.fromkeys(hits, algebra.zero)
-    )
-    return paths.answer(question)
+    return Sum(paths, dict.fromkeys(hits, _ONE), hits)
 
 
 def outcome(paths: Paths) -> Distribution:
@@ -124,27 +136,39 @@ def in_total(
     paths: Paths,
     reward: Callable[[Any], object] | None,
     answer: Callable[[Paths, Mapping[int, Exact]], sympy.Expr],
+    digits: int | None = None,
 ) -> sympy.Expr:
     """Answer a question about the total of the rewards, or with None about the steps."""
+    return _answer(
+        paths,
+        lambda x: answer(x, rewards_of(x, reward)),
+        digits,
+        endless=lambda state: expression_of(_amount(reward, state)),
+    )
 
-    def amount(state: Any) -> Exact:
-        return _ONE if reward is None else read_amount(reward(state), _REWARD, state)
 
-    def on_a_face(paths: Paths) -> sympy.Expr:
-        amounts = {i: amount(paths.model.states[i]) for i in paths.moving()}
-        if paths.face:
-            amounts = {i: _put(expression_of(x), paths) for i, x in amounts.items()}
-        return answer(paths, {i: x for i, x in amounts.items() if x != 0})
+def rewards_of(paths: Paths, reward: Callable[[Any], object] | None) -> dict[int, Exact]:
+    """Return those that are not 0."""
+    if reward is None:
+        return dict.fromkeys(paths.moving(), _ONE)
+    amounts = {i: _amount(reward, paths.model.states[i]) for i in paths.moving()}
+    if paths.face:
+        amounts = {i: _put(expression_of(x), paths) for i, x in amounts.items()}
+    return {i: x for i, x in amounts.items() if x != 0}
 
-    return one_with_cases(paths, on_a_face, endless=lambda state: expression_of(amount(state)))
+
+def _amount(reward: Callable[[Any], object] | None, state: Any) -> Exact:
+    return _ONE if reward is None else read_amount(reward(state), _REWARD, state)
 
 
 def _put(amount: sympy.Expr, paths: Paths) -> Exact:
     return read_amount(put(amount, paths.face), "a reward")
 
 
-def expected_total(paths: Paths, rewards: Mapping[int, Exact]) -> sympy.Expr:
-    endless = {expression_of(rewards[number]) for number in paths.recurrent & rewards.keys()}
+def expected_total(
+    paths: Paths, rewards: Mapping[int, Exact], digits: int | None = None
+) -> sympy.Expr:
+    endless = {expression_of(rewards[number]) for number in paths.recurrent if number in rewards}
     signs = {sign_of(value, "a reward") for value in endless} - {0}
     if signs - {1} and signs - {-1}:
         signs = {
@@ -161,8 +185,7 @@ def expected_total(paths: Paths, rewards: Mapping[int, Exact]) -> sympy.Expr:
         )
     if signs:
         return sympy.oo * signs.pop()
-    algebra = paths.algebra(rewards.values())
-    return paths.answer(Question(algebra, {i: algebra.lift(x) for i, x in rewards.items()}))
+    return Sum(paths, rewards).answer(digits)
 
 
 def _drift(paths: Paths, rewards: Mapping[int, Exact], members: Sequence[int]) -> int | None:

@@ -9,9 +9,11 @@ import sympy
 from flint import fmpq
 
 from exactprob.errors import ParameterError, brief
+from exactprob.markov.endless import Rows
 from exactprob.markov.explore import Exact, Explorer
 from exactprob.markov.linear import distinct
 from exactprob.markov.model import Model
+from exactprob.markov.purity import fingerprint
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.symbolic.faces import generic
@@ -39,6 +41,9 @@ class Rules:
     ends: tuple[tuple[Callable[[Any], object], Watch], ...] = ()
     """Predicates of the states in which the game ends, whatever ``step`` says."""
 
+    answers: dict[object, Any] = field(default_factory=dict)
+    """What ``starts`` has found, by the kind of question."""
+
     _largest: Model | None = None
     """The largest model that was explored to its ends."""
     _latest: tuple[Model, Collection[int]] | None = None
@@ -55,7 +60,7 @@ class Rules:
         starts: Sequence[Any],
         depth: int | None = None,
         halts: Callable[[Any], object] | None = None,
-    ) -> tuple[Model, list[int]]:
+    ) -> tuple[Model, Sequence[int]]:
         """Return a model and the states met in it, not going past those where ``halts`` is true."""
         is_complete, model = depth is None and halts is None, self._largest
         if model is not None and self.knows(starts):
@@ -67,7 +72,23 @@ class Rules:
         self._latest = found, visited
         if len(visited) == len(found.states) > (0 if model is None else len(model.states)):
             self._largest = found
-        return found, list(range(len(found.states)))
+        return found, range(len(found.states))
+
+    def cut_at(self, starts: Sequence[Any], halts: Callable[[Any], object]) -> "Rules":
+        """Return the rules of the states that are met, which end where ``halts`` is true."""
+        model, members = self.explore(starts, None, halts)
+        places = {number: place for place, number in enumerate(members)}
+        states = [model.states[number] for number in members]
+        part = Model(
+            states, {key_of(x): i for i, x in enumerate(states)}, [*range(len(states) + 1)]
+        )
+        for number, state in zip(members, states, strict=True):
+            is_end = halts(state)
+            part.targets.append(
+                () if is_end else tuple(map(places.__getitem__, model.targets[number]))
+            )
+            part.chances.append(() if is_end else model.chances[number])
+        return Rules(self.step, self.is_users, basis=self.basis, _largest=part)
 
     def until(self, predicate: Callable[[Any], object]) -> "Rules":
         ends = *self.ends, (predicate, Watch(predicate))
@@ -86,34 +107,44 @@ class Rules:
 
     def _search(
         self, starts: Sequence[Any], depth: int | None, halts: Callable[[Any], object] | None
-    ) -> tuple[Model, list[int]]:
+    ) -> tuple[Model, Collection[int]]:
         explorer, step, known = Explorer(starts, self.basis is None), self.step, self._known_moves()
-        model, read_moves, visited, ends = explorer.model, explorer.moves, list[int](), self.ends
+        model, read_moves, ends = explorer.model, explorer.moves, self.ends
+        add_targets, add_chances = model.targets.append, model.chances.append
+        halted: set[int] = set()
 
         def visit(number: int, state: Any) -> None:
             targets: tuple[int, ...] = ()
             chances: tuple[Exact, ...] = ()
-            if halts is None or not halts(state):
-                visited.append(number)
-                if known and (moves := known.get(key_of(state))):
-                    targets, chances = explorer.numbers_of(moves[0]), moves[1]
-                elif ends and any(is_end(state) for is_end, _ in ends):
-                    pass
-                elif (returned := step(state)) is not None:
-                    try:
-                        targets, chances = read_moves(returned)
-                    except ParameterError as error:
-                        raise ParameterError(
-                            f"in the step from the state {brief(state)}, {error}"
-                        ) from None
-                    stays = targets[0] == number and set(targets) == {number}
-                    if stays and self.is_users and explorer.is_an_end(state, [number]):
-                        targets = chances = ()
-            model.targets.append(targets)
-            model.chances.append(chances)
+            if halts is not None and halts(state):
+                halted.add(number)
+            elif known and (moves := known.get(key_of(state))):
+                targets, chances = explorer.numbers_of(moves[0]), moves[1]
+            elif ends and any(is_end(state) for is_end, _ in ends):
+                pass
+            elif (returned := step(state)) is not None:
+                try:
+                    targets, chances = read_moves(returned)
+                except ParameterError as error:
+                    raise ParameterError(
+                        f"in the step from the state {brief(state)}, {error}"
+                    ) from None
+                stays = targets[0] == number and set(targets) == {number}
+                if stays and self.is_users and explorer.is_an_end(state, [number]):
+                    targets = chances = ()
+            add_targets(targets)
+            add_chances(chances)
+
+        def pure_rows() -> Rows | None:
+            stops = [*(is_end for is_end, _ in ends), *([halts] if halts else [])]
+            if not all(map(fingerprint, (step, *stops))):
+                return None
+            return lambda state: [() if any(f(state) for f in stops) else step(state)]
 
         mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
-        explorer.explore(visit, mend, depth)
+        explorer.explore(visit, mend, depth, pure_rows)
+        visited: Collection[int] = range(explorer.visited)
+        visited = [i for i in visited if i not in halted] if halted else visited
         if not (known or explorer.symbolic):
             model.kept["symbolic"] = ()
         elif self.basis is None:

@@ -10,8 +10,8 @@ from exactprob.arith.rational_function import Element
 from exactprob.limits import require
 from exactprob.progress import Deadline
 
-# Values that are no longer needed are looked for once so many bits are held.
-_BITS_BEFORE_DROPPING = 1e8
+# Values that are no longer needed are looked for once so many bits are held, and so many for each.
+_BITS_BEFORE_DROPPING, _SHORT_BITS = 1e8, 400
 BITS_BETWEEN_CHECKS = 20_000
 
 
@@ -85,12 +85,12 @@ def closed_components(
 
 def drop_dead_ends(
     is_kept: list[bool],
+    dead: list[int],
     counts: list[int],
     owners: Sequence[int],
     users_of: Callable[[int], Iterable[int]],
 ) -> None:
-    """Drop each action that may lead to a state with none left. ``counts`` are the states' own."""
-    dead = [state for state, count in enumerate(counts) if not count]
+    """Drop each action that may lead to a dead state, which is one whose count of them is 0."""
     for state in dead:
         for action in users_of(state):
             if is_kept[action]:
@@ -124,12 +124,14 @@ def sweep(
             last_uses.update(dict.fromkeys(wanted, math.inf))
         return wanted is None or last_uses.get(state, 0) > position
 
-    held, checked, done, most = 0, 0, 0, _BITS_BEFORE_DROPPING
-    with Deadline(job, "states", sum(map(len, sccs))) as deadline:
+    total = sum(map(len, sccs))
+    held, checked, done, most = 0, 0, 0, _BITS_BEFORE_DROPPING + _SHORT_BITS * total
+    with Deadline(job, "states", total) as deadline:
         for position, scc in enumerate(sccs):
             if len(scc) == 1:
                 value = values[scc[0]] = solve_state(scc[0])
-                held, done = held + bits_of(value) + 100, done + 1
+                held += 100 + (value.bits() if type(value) is arb else value.height_bits())
+                done += 1
             else:
                 needed = [state for state in scc if is_needed(state, position)]
                 for state, value in zip(needed, solve_scc(scc, needed, deadline), strict=True):

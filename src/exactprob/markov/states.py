@@ -38,30 +38,36 @@ def _marks(state: Any) -> object:
     return None if kind is tuple and not any(inner) else (kind, inner)
 
 
-class Numbers(dict[Any, int]):
+class Numbering:
     """Gives each new state the next number."""
 
     def __init__(self) -> None:
         self.states: list[Any] = []
+        self.numbers: dict[Any, int] = {}
 
-    def __missing__(self, state: Any) -> int:
+    def of_key(self, key: Any) -> int:
         """Take a state that is its own key."""
-        number = self[state] = len(self.states)
-        self.states.append(state)
+        if (number := self.numbers.setdefault(key, len(self.states))) == len(self.states):
+            self.states.append(key)
         return number
 
     def of_any(self, state: Any) -> int:
-        if (number := self.get(key := key_of(state))) is None:
-            number = self[key] = len(self.states)
+        if (number := self.numbers.setdefault(key_of(state), len(self.states))) == len(self.states):
             self.states.append(handed(state))
         return number
 
     def of_each(self, states: Collection[Any]) -> tuple[int, ...]:
+        """Most of a search is spent here, so states that are their own keys call nothing more."""
+        found, met, numbers = [], self.states, self.numbers
         for state in states:
             if type(state) is tuple:
                 for part in state:
-                    if type(part) not in _OWN_KEYS:
+                    if type(part) is not int and type(part) not in _OWN_KEYS:
                         return tuple(map(self.of_any, states))
-            elif type(state) not in _OWN_KEYS:
+            elif type(state) is not int and type(state) not in _OWN_KEYS:
                 return tuple(map(self.of_any, states))
-        return tuple(map(self.__getitem__, states))
+            size = len(met)
+            if (number := numbers.setdefault(state, size)) == size:
+                met.append(state)
+            found.append(number)
+        return tuple(found)

@@ -171,9 +171,14 @@ class Script:
 running: ContextVar[Script] = ContextVar("running")
 
 
+def most_states() -> float:
+    """A program's states are slow to find, and its forecasts need a count to go by."""
+    return limits.current().states or 500_000
+
+
 @lru_cache(maxsize=256)
 def even_chances(count: int) -> Row:
-    if count > limits.current().states:
+    if count > most_states():
         running.get().too_many(f"a draw with {count:,} outcomes")
     return (fmpq(1, count),) * count
 

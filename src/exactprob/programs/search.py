@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, NoReturn
 import sympy
 from flint import fmpq
 
-from exactprob import limits
 from exactprob.display.text import text
 from exactprob.errors import ParameterError, TooLargeError
 from exactprob.markov.explore import Exact, Explorer, expression_of
@@ -23,7 +22,7 @@ from exactprob.programs.assembly import CAUGHT, describe_line
 from exactprob.programs.deck import LAZY
 from exactprob.programs.freezing import thaw_instance
 from exactprob.programs.machine import Again, End, General, Machine, State
-from exactprob.programs.script import Refusal, Row, Stop, lowest_terms
+from exactprob.programs.script import Refusal, Row, Stop, lowest_terms, most_states
 from exactprob.programs.tally import COUNTERS, Flows
 from exactprob.programs.uniform import ADVICE
 
@@ -58,9 +57,9 @@ class Search:
         """``generators`` are the real ones, with the states in which they must stay."""
         self._machine, self._script, self._generators = machine, machine.script, generators
         self._script.stop = None
-        self._explorer = Explorer([])
+        self._explorer = Explorer([], most=most_states())
         self._model, self._flows = self._explorer.model, dict[int, Sequence[Flows]]()
-        self._number_of = self._model.numbers.__getitem__
+        self._number_of = self._explorer.numbering.of_key
         self._layers = [0]
         """The count of states after each step of the search, at its first state."""
         self._checked, self._knowledge = 0, machine.knowledge()
@@ -141,7 +140,7 @@ class Search:
         for pick, row in zip(self._script.picks, self._script.rows, strict=True):
             part /= len(row)
             done += pick * part
-        most = limits.current().states
+        most = most_states()
         if count > 4 * most or (count > most / 50 and count > 40 * most * (done + part)):
             self._script.too_many("millions of ways for its draws to fall")
 
@@ -258,7 +257,7 @@ class Search:
 
     def _require_an_end_in_sight(self, state: Any) -> None:
         """Refuse a long loop once its first rounds show what it would come to."""
-        count, most = len(self._model.states), limits.current().states
+        count, most = len(self._model.states), most_states()
         for frame in _frames_of(state):
             place = self._machine.places[frame[0]]
             for now, end, step in ([frame[i] for i in loop] for loop in place.ranges):
@@ -268,7 +267,7 @@ class Search:
 
     def _require_no_explosion(self) -> None:
         """Refuse states that keep multiplying at one rate, shortly before they pass the limit."""
-        most, last = limits.current().states, self._layers[-_STEADY_LAYERS:]
+        most, last = most_states(), self._layers[-_STEADY_LAYERS:]
         if last[-1] > most / 8 and len(last) == _STEADY_LAYERS and last[0]:
             rates = [later / earlier for earlier, later in pairwise(last)]
             if min(rates) > 1.4 and min(rates) > 0.95 * max(rates):

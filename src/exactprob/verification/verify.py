@@ -4,7 +4,6 @@ import math
 import numbers
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from importlib.util import find_spec
 from operator import length_hint
 from typing import Any
 
@@ -251,5 +250,3 @@ def _check_options(cases: Any, timeout: Any, executor: Any, vectorized: Any) -> 
         )
     if vectorized not in (True, False):
         raise ParameterError(f"vectorized must be True or False, not {brief(vectorized)}")
-    if vectorized and find_spec("numpy") is None:
-        raise ParameterError("vectorized=True needs NumPy: run pip install numpy")

@@ -85,7 +85,7 @@ def _is_doubtful(arrays: Arrays, suggestion: Suggestion, is_played: Array) -> Ar
 
 
 class _ChainValues:
-    """A policy's exact values, as they are asked for. States of one class are taken to share one."""
+    """A policy's exact values, as they are asked for. The states of a class share one."""
 
     def __init__(self, model: Model, arrays: Arrays, policy: Array, heads: Array) -> None:
         """``heads`` has the state that stands for each one's class."""
@@ -187,21 +187,33 @@ def _gains(arrays: Arrays, actions: Array, classes: Array, values: Array) -> Arr
 
 def _end_components(arrays: Arrays, is_allowed: Array) -> tuple[Array, Array]:
     """Tell which of these actions can be played again and again, and return the states' SCCs."""
-    is_kept, back = is_allowed & (arrays.lengths > 0), arrays.moves.tocsc()
-    users, starts, owners = back.indices.tolist(), back.indptr.tolist(), arrays.owners.tolist()
+    is_kept = is_allowed & (arrays.lengths > 0)
+    actions = np.repeat(np.arange(len(is_kept)), arrays.lengths)
+    sources, targets = arrays.owners[actions], arrays.moves.indices
     with Deadline("finding where play can circle", "rounds") as deadline:
         while True:
-            kept = is_kept.tolist()
-            counts = np.bincount(arrays.owners[is_kept], minlength=arrays.size).tolist()
-            drop_dead_ends(kept, counts, owners, lambda i: users[starts[i] : starts[i + 1]])
-            is_kept = np.array(kept)
             sccs = connected_components(arrays.links(is_kept), connection="strong")[1]
-            actions = np.repeat(np.arange(len(owners)), arrays.lengths)
-            leaving = actions[sccs[arrays.moves.indices] != sccs[arrays.owners[actions]]]
+            leaving = actions[sccs[targets] != sccs[sources]]
             if not is_kept[leaving].any():
                 return is_kept, sccs
             is_kept[leaving] = False
+            is_kept[is_kept] = _without_dead_ends(arrays, np.flatnonzero(is_kept))
             deadline.advance()
+
+
+def _without_dead_ends(arrays: Arrays, actions: Array) -> list[bool]:
+    back, owners = arrays.moves[actions].tocsc(), arrays.owners[actions]
+    counts = np.bincount(owners, minlength=arrays.size)
+    dead = np.flatnonzero((counts == 0) & (np.diff(back.indptr) > 0))
+    users, starts, is_kept = back.indices.tolist(), back.indptr.tolist(), [True] * len(actions)
+    drop_dead_ends(
+        is_kept,
+        dead.tolist(),
+        counts.tolist(),
+        owners.tolist(),
+        lambda i: users[starts[i] : starts[i + 1]],
+    )
+    return is_kept
 
 
 def _worth_circling(

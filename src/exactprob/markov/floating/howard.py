@@ -8,6 +8,7 @@ time. So when the rounds drag on, the neighbours try it too, twice as far each t
 A sweep of Gauss and Seidel's does the same for a long line of choices that each rest on the next.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import count, pairwise
 from operator import mul
@@ -34,6 +35,7 @@ from exactprob.progress import Deadline
 _DISCOUNT = 1 - 2.0**-33  # With this on each step, any policy has a value that floats can find.
 _PLAIN_ROUNDS, _ROUNDS_BETWEEN_SWEEPS, _BOLD_ROUNDS = 8, 6, 60
 _STEPS_AHEAD = 20
+_FEW_ACTIONS = 8  # Up to here a padded table is several times as quick as reduceat.
 _MOST_NOISE = 2.0**-10
 
 
@@ -195,13 +197,22 @@ class _Game:
 
     def _looking_ahead(self, now: _Valued, signs: Array) -> _Valued:
         """Take steps of value iteration, which cost far less than a round."""
-        inside, first, values = self._batch.inside, self._batch.first[:-1], now.values
+        inside, values = self._batch.inside, now.values
         sides, stopped = signs[self._batch.owners] * 1.0, np.flatnonzero(now.rows == STOP)
         for _ in range(_STEPS_AHEAD):
             totals = (self._constants + inside @ (self._discount * values))[:-1]
-            values = signs * np.maximum.reduceat(sides * totals, first)
+            values = signs * self._highest(sides * totals)
             values[stopped] = 0
         return now._replace(values=values)
+
+    @cached_property
+    def _highest(self) -> Callable[[Array], Array]:
+        """The function from a number for each action to the highest in each state."""
+        first, counts = self._batch.first[:-1], np.diff(self._batch.first)
+        if counts.max() > _FEW_ACTIONS:
+            return lambda numbers: np.maximum.reduceat(numbers, first)
+        table = first + np.minimum.outer(np.arange(counts.max()), counts - 1)
+        return lambda numbers: numbers.take(table).max(axis=0)
 
     def _ending(self, rows: Array, before: Array) -> Array:
         """Take back the switches from which play could not end."""

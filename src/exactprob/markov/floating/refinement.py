@@ -24,6 +24,7 @@ from exactprob.markov.floating.howard import Suggestion
 from exactprob.progress import Deadline
 
 _SPARE_BITS = 24  # Of the working precision, which holds more than is asked for.
+_GUARD_BITS = 64  # For the errors of the whole numbers to add up in.
 _GAIN_BITS = 96  # Kept of each gain, in units of the last error.
 _UNIT, _WORST = 2.0**-_GAIN_BITS, 2 ** (_GAIN_BITS + 60)
 _WIDEST_RANGE = 2.0**-300  # A value so far under the largest would take too many rounds.
@@ -47,20 +48,20 @@ def enclose(arrays: Arrays, suggestion: Suggestion, wanted: Sequence[int]) -> Ba
     if would_circle or (policy == STOP).any():
         raise NeedsExactError
     size, largest = np.abs(values[wanted]).max(), np.abs(values).max()
-    if not _WIDEST_RANGE * max(largest, _WIDEST_RANGE) < size <= largest < LARGEST_VALUE:
+    is_in_range = _WIDEST_RANGE * max(largest, _WIDEST_RANGE) < size
+    if not (is_in_range and largest + noise.max() < LARGEST_VALUE):
         return None
     # A unit of the whole numbers is 2**exponent, and their error about 2**shift units.
     goal = _log2(size) - working_bits() + _SPARE_BITS
-    exponent = goal - 2 * _GAIN_BITS
+    exponent = goal - _GUARD_BITS
     bits = _log2(largest) - exponent
     require("the digits", memory=(arrays.size + len(arrays.owners)) * (50 + bits / 6))
-    first_bits = _GAIN_BITS - _log2(size)
+    first_bits = _GUARD_BITS - _log2(size)
     middles = _whole(np.ldexp(values, first_bits)) << (-exponent - first_bits)
     chances = _fixed(arrays.exact_chances, bits + 2)
     rewards = _fixed(arrays.exact_rewards, -exponent)
-    shift = math.inf
-    while (error := _log2(noise.max()) + (-exponent if shift == math.inf else shift)) < shift:
-        shift = max(int(error), _GAIN_BITS)
+    shift, before = max(_log2(noise.max()) - exponent, _GAIN_BITS), math.inf
+    while shift < before:
         gains = _gains(arrays, middles, chances, rewards, bits + 2, shift - _GAIN_BITS)
         step = howard.improve(arrays, gains, arrays.signs, policy, unit=_UNIT)
         policy, corrections, noise, would_circle = step
@@ -73,6 +74,7 @@ def enclose(arrays: Arrays, suggestion: Suggestion, wanted: Sequence[int]) -> Ba
             if (radii := _radii(arrays, gains, step)) is None:
                 return None
             return Balls(middles, exponent, 2 * (radii + _UNIT), shift + exponent)
+        shift, before = max(shift + _log2(noise.max()), _GAIN_BITS), shift
     return None
 
 

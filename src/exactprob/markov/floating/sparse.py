@@ -70,7 +70,7 @@ def without_hubs(graph: csr_array) -> tuple[csr_array, int]:
 
 
 def _cost(moves: csr_array) -> Cost:
-    """Estimate the factors by their band in Cuthill and McKee's order. A sure move fills in none."""
+    """Estimate the factors by their band in Cuthill and McKee's order. Sure moves add none."""
     links, hubs = without_hubs(moves)
     rank = np.argsort(reverse_cuthill_mckee(links, symmetric_mode=True))
     rows = np.flatnonzero(np.diff(links.indptr))

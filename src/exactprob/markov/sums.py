@@ -1,0 +1,87 @@
+"""A chain's questions that have one number for an answer: exactly, or to so many digits."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+from flint import arb, fmpq
+
+from exactprob.arith.evaluate import exact_value
+from exactprob.arith.parse import require_numbers
+from exactprob.arith.real import Ratio, Real
+from exactprob.limits import STEP, require
+from exactprob.markov import best_play
+from exactprob.markov.explore import expression_of
+from exactprob.markov.linear import distinct
+from exactprob.markov.model import Model
+from exactprob.markov.paths import Algebra, Paths, Question
+from exactprob.progress import as_one_job
+from exactprob.symbolic.formula import decimal_float
+
+_SECONDS_PER_STATE = 10 * STEP  # At the least, for a fraction.
+
+
+@dataclass
+class Sum:
+    """The expected sum of what the states on a path pay, up to an end or the first of ``stops``.
+
+    A recurrent class stops it too. A pay may be a ball, if only balls are asked for.
+    """
+
+    paths: Paths
+    pays: Mapping[int, Any]
+    stops: Collection[int] = ()
+
+    def answer(self, digits: int | None = None) -> sympy.Expr:
+        if digits is not None:
+            amounts = [x for x in self._amounts.values() if not isinstance(x, fmpq)]
+            require_numbers("digits", [*self.paths.symbolic, *amounts])
+            return as_one_job(lambda: decimal_float(Real(self._ratio, self.ball), digits))
+        return self.paths.answer(self.question(self.paths.algebra(self._amounts.values())))
+
+    def question(self, algebra: Algebra) -> Question:
+        amounts = self._amounts.items()
+        lifted = {key: x if isinstance(x, arb) else algebra.lift(x) for key, x in amounts}
+        every = map(lifted.__getitem__, map(id, self.pays.values()))
+        pays = dict(zip(self.pays, every, strict=True))
+        return Question(algebra, pays, dict.fromkeys(self.stops, algebra.zero))
+
+    def ball(self) -> arb:
+        start = self.paths.start
+        ball_of = self.balls(list(start))
+        return sum((Algebra.ball(chance) * ball_of(i) for i, chance in start.items()), arb(0))
+
+    def balls(self, wanted: Sequence[int]) -> Callable[[int], arb]:
+        """Return the function from each of the wanted states to an enclosure."""
+        if self._floats is not None and (ball_of := best_play.refined(*self._floats, wanted)):
+            return ball_of
+        return self.paths.sums(self.question(Algebra(self.paths.model, None)), wanted).__getitem__
+
+    def _ratio(self) -> Ratio | None:
+        require("the fraction", _SECONDS_PER_STATE * len(self.paths.members))
+        return exact_value(expression_of(self.answer()))
+
+    @cached_property
+    def _amounts(self) -> dict[int, Any]:
+        return distinct(list(self.pays.values()))
+
+    @cached_property
+    def _floats(self) -> "best_play.Floats | None":
+        """The same sum as a game with no choice, solved in floats if that pays."""
+        paths, model = self.paths, self.paths.model
+        if not model.may_have_many_cycles() or set(map(type, self._amounts.values())) != {fmpq}:
+            return None
+        size = len(model.states)
+        targets: list[tuple[int, ...]] = [()] * size
+        chances: list[tuple[Any, ...]] = [()] * size
+        rewards, stops = [fmpq(0)] * size, {*self.stops, *paths.recurrent}
+        for number in paths.members:
+            if number not in stops:
+                targets[number], chances[number] = model.targets[number], model.chances[number]
+        for number, pay in self.pays.items():
+            rewards[number] = pay
+        known = model.states, model.numbers, model.first_action
+        arrays = best_play.in_arrays(Model(*known, targets, chances, rewards, [1] * size))
+        return best_play.in_floats(arrays)

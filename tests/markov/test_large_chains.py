@@ -1,0 +1,221 @@
+"""Digits, many starts and endless chains."""
+
+import random
+import sys
+from fractions import Fraction
+
+import pytest
+import sympy
+from interrupting import interrupted_everywhere
+from sympy import Rational, oo
+
+from exactprob import Chain, Distribution, Game, ParameterError, TooLargeError, set_limits
+from exactprob.markov import linear
+
+HALF = Fraction(1, 2)
+p, LAST = sympy.Symbol("p"), sympy.Integer(1000)
+QUESTIONS = {
+    "probability": lambda chain, **digits: chain.probability(lambda s: s % 2, **digits),
+    "ever": lambda chain, **digits: chain.ever(lambda s: s in (3, -1), **digits),
+    "steps": lambda chain, **digits: chain.expected_steps(**digits),
+    "total": lambda chain, **digits: chain.expected_total(lambda s: s % 3 - HALF, **digits),
+    "rare reward": lambda chain, **digits: chain.expected_total(lambda s: s == 2, **digits),
+}
+
+
+def random_rules(seed):
+    generator = random.Random(seed)
+    size = generator.randint(2, 9)
+    return {
+        state: Distribution.uniform(generator.choices(range(-2, size), k=generator.randint(1, 3)))
+        for state in range(size)
+    }
+
+
+def attempt(question, *arguments, **options):
+    try:
+        return question(*arguments, **options)
+    except ParameterError:
+        return "refused"
+
+
+def refuse(*arguments):
+    raise TooLargeError("too large")
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_digits_are_those_of_the_fraction(name, method, monkeypatch):
+    monkeypatch.setattr("exactprob.arith.real.Real.cheaply", lambda self: None)
+    for seed in range(40):
+        chain = Chain(Distribution.uniform([0, 0, 1]), random_rules(seed).get)
+        exact = attempt(QUESTIONS[name], chain)
+        for asked in (chain, chain.starting_at(Distribution.uniform([0, 0, 1]))):
+            rounded = attempt(QUESTIONS[name], asked, digits=25)
+            if exact in ("refused", oo, -oo):
+                assert rounded == exact
+            else:
+                assert isinstance(rounded, sympy.Float)
+                assert Rational(str(rounded)) == Rational(str(exact.evalf(60).evalf(25)))
+
+
+def ruin(start, size, up):
+    return Chain(start, lambda n: {n + 1: up, n - 1: 1 - up} if 0 < n < size else None)
+
+
+@pytest.mark.parametrize("up", [Fraction(3, 5), Fraction(49, 100), Fraction(1, 10)])
+def test_digits_need_no_fraction(up, monkeypatch):
+    monkeypatch.setattr("exactprob.markov.sums.Sum._ratio", refuse)
+    odds, chain = (1 - up) / up, ruin(7, 2000, up)
+    win = (1 - odds**7) / (1 - odds**2000)
+    assert str(chain.probability(bool, digits=30)) == str(Rational(win).evalf(30))
+    steps = Rational((7 - 2000 * win) / (1 - 2 * up))
+    assert str(chain.expected_steps(digits=30)) == str(steps.evalf(30))
+
+
+def test_digits_where_floats_fail(monkeypatch):
+    """Haddad and Monmege's chain, which lasts 3 * 2**(N - 1) - 2 steps."""
+    monkeypatch.setattr("exactprob.markov.sums.Sum._ratio", refuse)
+    size = 300
+
+    def step(n):
+        if n == size:
+            return {n - 1: "7/10", n + 1: "3/10"}
+        return {n + (1 if n > size else -1): HALF, size: HALF} if 0 < n < 2 * size else None
+
+    assert str(Chain(size, step).probability(lambda n: n == 0, digits=5)) == "0.70000"
+    steps = Rational(3 * 2 ** (size - 1) - 2)
+    assert str(Chain(size, step).expected_steps(digits=20)) == str(steps.evalf(20))
+
+
+def test_digits_take_numbers():
+    assert str(ruin(1, 2, HALF).expected_total(lambda n: sympy.pi, digits=6)) == "3.14159"
+    for chain in (ruin(1, 3, p), ruin(1, 3, p).starting_at(2)):
+        with pytest.raises(ParameterError, match=r"digits needs numbers.*symbol p"):
+            chain.expected_steps(digits=5)
+    with pytest.raises(ParameterError, match="symbol p"):
+        ruin(1, 3, HALF).expected_total(lambda n: p, digits=5)
+    with pytest.raises(ParameterError, match="digits"):
+        ruin(1, 3, HALF).ever(bool, digits=0)
+
+
+def test_starts_in_any_order_agree_with_new_chains():
+    questions = [*QUESTIONS.values(), Chain.outcome, Chain.steps_variance]
+    for seed in range(30):
+        rules = random_rules(seed)
+        chain, asked = Chain(0, rules.get), [(s, q) for s in rules for q in questions]
+        random.Random(seed).shuffle(asked)
+        for state, question in asked:
+            assert attempt(question, chain.starting_at(state)) == attempt(
+                question, Chain(state, rules.get)
+            )
+
+
+@pytest.mark.parametrize("question", [*QUESTIONS.values(), Chain.outcome, Chain.steps_variance])
+@pytest.mark.parametrize("is_cyclic", [False, True])
+def test_every_start_costs_a_few_solves(question, is_cyclic, monkeypatch):
+    sizes, solve = [], linear.solve
+    monkeypatch.setattr(linear, "solve", lambda *x: (sizes.append(len(x[0][0])), solve(*x))[1])
+    chain = ruin(1, 200, HALF) if is_cyclic else Chain(0, lambda n: {n - 1: 1} if n else None)
+    for start in range(200):
+        question(chain.starting_at(start))
+    assert 100 < sum(sizes) < 1500
+
+
+def test_a_plain_reward_is_not_asked_again_from_each_start():
+    chain, calls = ruin(1, 50, HALF), []
+
+    def reward(n):
+        return n * HALF
+
+    sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code))
+    try:
+        for start in range(1, 50):
+            chain.starting_at(start).expected_total(reward)
+    finally:
+        sys.setprofile(None)
+    assert calls.count(reward.__code__) == 49
+
+
+def test_a_function_that_has_changed_is_asked_again():
+    countdown = Chain(0, lambda n: {n - 1: 1} if n else None)
+    prices, rate = {1: 1, 2: 1}, 1
+
+    def by_rate(n):
+        return rate
+
+    for _ in range(2):
+        assert countdown.starting_at(2).expected_total(by_rate) == 2 * rate
+        assert countdown.starting_at(2).expected_total(lambda n: prices[n]) == 1 + prices[1]
+        prices[1] = rate = 5
+    # These two agree on the first states, and the second must not speak for the first beyond them.
+    for reward, start, total in [(abs, 2, 3), (lambda n: min(n, 2), 4, 7), (abs, 4, 10)]:
+        assert countdown.starting_at(start).expected_total(reward) == total
+
+
+def test_starts_are_right_after_ctrl_c():
+    def ask(chain):
+        return [chain.starting_at(n).expected_total(f) for n, f in [(1, bool), (2, abs), (2, bool)]]
+
+    interrupted_everywhere(lambda: Chain(0, lambda n: {n - 1: 1} if n else None), ask)
+
+
+@pytest.fixture
+def early_proofs(monkeypatch):
+    monkeypatch.setattr("exactprob.markov.explore._FIRST_PROOF", 60)
+    with set_limits(states=5000):
+        yield
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        Chain(0, lambda n: {n + 1: p, n - 1: 1 - p}).expected_steps,
+        Chain(0, lambda n: [(n + 1 + n % 2, 1)]).expected_steps,
+        Chain(0, lambda n: None if n == "end" else {n + 1: 0.5, "end": 0.5}).outcome,
+        Chain(
+            (2, 0),
+            lambda s: {(s[0] + d, s[1] + 1): HALF for d in (1, -1)} if 0 < s[0] < 5 else None,
+        ).long_run,
+        lambda: Chain(0, lambda n: {n + 1: HALF, n - 1: HALF}).ever(lambda n: n == 5),
+        Game(0, lambda n: {"on": {n + 1: 1}, "off": {-1: 1}} if n >= 0 else None, abs).value,
+    ],
+)
+def test_an_endless_chain_is_proved_so(job, early_proofs):
+    with pytest.raises(TooLargeError, match="the states never end"):
+        job()
+
+
+@pytest.mark.parametrize(
+    "is_end",
+    [
+        lambda n: n == 1000,
+        lambda n: n in {-1, 1000},
+        lambda n: n in range(1000, 1002),
+        lambda n: n > 0 and not n % 1000,
+        lambda n: n * n >= 10**6,
+        lambda n: abs(n - 1000) < 1,
+        lambda n: max(n, 999) != 999,
+        lambda n: n // 1000,
+        lambda n: n == 1000.0,
+        lambda n: n == Fraction(1000),
+        lambda n, last=LAST: n == last,
+        lambda n: (n, 0) == (1000, 0),
+        lambda n: f"{n}" == "1000",
+        lambda n: not 1000 - n,
+    ],
+)
+def test_a_long_chain_is_not_taken_for_an_endless_one(is_end, early_proofs):
+    assert Chain(0, lambda n: None if is_end(n) else {n + 1: 1}).expected_steps() == 1000
+    assert Chain(0, lambda n: {n + 1: 1}).ever(is_end) == 1
+
+
+def test_rules_with_effects_meet_no_stand_in(early_proofs):
+    met = []
+    with pytest.raises(TooLargeError, match="more than 5,000"):
+        Chain(0, lambda n: met.append(n) or {n + 1: 1}).expected_steps()
+    assert met == list(range(5000))
+
+
+def test_memory_bounds_the_states():
+    with set_limits(memory=1e7), pytest.raises(TooLargeError, match=r"states need.*memory="):
+        Chain("", lambda word: {word + "a": HALF, word + "b": HALF}).expected_steps()
