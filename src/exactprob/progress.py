@@ -67,7 +67,6 @@ class Deadline(Progress):
     def __init__(self, job: str, unit: str, total: int | None = None) -> None:
         super().__init__(job, unit, total)
         self._allowed = limits.current().seconds
-        self._whole_job = _whole_job.get() or (self._start, self._allowed)
         self._window = min(self._allowed / _WINDOWS_IN_THE_LIMIT, _LONGEST_WINDOW_SECONDS)
         self._mark = self._start, 0
         self._rates: list[float] = []
@@ -75,12 +74,9 @@ class Deadline(Progress):
     def advance(self, steps: int = 1) -> None:
         super().advance(steps)
         now, (then, done) = time.monotonic(), self._mark
-        for start, allowed in (self._start, self._allowed), self._whole_job:
-            if now - start > allowed:
-                raise TooLargeError(
-                    f"{self._job} has run past the limit of {allowed:g} s; "
-                    "raise it with set_limits(seconds=...)"
-                )
+        if now - self._start > self._allowed:
+            raise _overrun(self._job, self._allowed)
+        require_time_left(self._job)
         if self._total and now - then > self._window and self._done > done:
             self._mark = now, self._done
             self._rates = rates = [*self._rates, (now - then) / (self._done - done)][-_WINDOWS:]
@@ -94,6 +90,18 @@ def as_one_job(job: Callable[[], T]) -> T:
     context = copy_context()
     context.run(_whole_job.set, _whole_job.get() or (time.monotonic(), limits.current().seconds))
     return context.run(job)
+
+
+def require_time_left(stage: str) -> None:
+    """Stop the job that ``as_one_job`` runs, if there is one and its time is up."""
+    if (whole_job := _whole_job.get()) and time.monotonic() - whole_job[0] > whole_job[1]:
+        raise _overrun(stage, whole_job[1])
+
+
+def _overrun(job: str, seconds: float) -> TooLargeError:
+    return TooLargeError(
+        f"{job} has run past the limit of {seconds:g} s; raise it with set_limits(seconds=...)"
+    )
 
 
 def load(module: str) -> None:

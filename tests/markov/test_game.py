@@ -275,6 +275,13 @@ def test_a_mixture_of_infinities_counts_only_where_it_could_change_the_value(met
             job()
 
 
+def test_a_steep_loss_does_not_outweigh_an_infinite_gain(method):
+    actions = {0: {"a": {"up": HALF, 1: HALF}}, 1: {"lose": {1: 1}, "back": {0: 1}}, **BOTH_WAYS}
+    game = table(actions, rewards={**FOR_EVER, (1, "lose"): -100}, minimize=lambda s: s == 1)
+    with pytest.raises(ParameterError, match="both signs"):
+        game.value()
+
+
 @pytest.mark.parametrize("can_come_back", [False, True])
 def test_rewards_that_cancel_count_only_where_their_swings_pass_the_value(method, can_come_back):
     def game(prize):

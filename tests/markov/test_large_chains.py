@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections import namedtuple
 from fractions import Fraction
 
 import pytest
@@ -11,6 +12,7 @@ from sympy import Rational, oo
 
 from exactprob import Chain, Distribution, Game, ParameterError, TooLargeError, set_limits
 from exactprob.markov import linear
+from exactprob.markov.endless import Runs, Source
 
 HALF = Fraction(1, 2)
 p, LAST = sympy.Symbol("p"), sympy.Integer(1000)
@@ -35,8 +37,8 @@ def random_rules(seed):
 def attempt(question, *arguments, **options):
     try:
         return question(*arguments, **options)
-    except ParameterError:
-        return "refused"
+    except ParameterError as error:
+        return str(error)
 
 
 def refuse(*arguments):
@@ -51,7 +53,7 @@ def test_digits_are_those_of_the_fraction(name, method, monkeypatch):
         exact = attempt(QUESTIONS[name], chain)
         for asked in (chain, chain.starting_at(Distribution.uniform([0, 0, 1]))):
             rounded = attempt(QUESTIONS[name], asked, digits=25)
-            if exact in ("refused", oo, -oo):
+            if isinstance(exact, str) or exact in (oo, -oo):
                 assert rounded == exact
             else:
                 assert isinstance(rounded, sympy.Float)
@@ -85,6 +87,14 @@ def test_digits_where_floats_fail(monkeypatch):
     assert str(Chain(size, step).probability(lambda n: n == 0, digits=5)) == "0.70000"
     steps = Rational(3 * 2 ** (size - 1) - 2)
     assert str(Chain(size, step).expected_steps(digits=20)) == str(steps.evalf(20))
+
+
+def test_a_ball_and_a_fraction_give_one_float():
+    for start in range(1, 16):
+        chain = ruin(start, 16, HALF)
+        each = Fraction(155, 16 * start * (16 - start))  # The total is a tie in binary.
+        asked = chain, chain.starting_at(start)
+        assert len({x.expected_total(lambda n, each=each: each, digits=1) for x in asked}) == 1
 
 
 def test_digits_take_numbers():
@@ -152,6 +162,23 @@ def test_a_function_that_has_changed_is_asked_again():
         assert countdown.starting_at(start).expected_total(reward) == total
 
 
+def test_a_state_that_has_changed_is_asked_again():
+    class Stop:
+        fare = 1
+
+    first, last = Stop(), Stop()
+    ride = Chain(first, {first: {last: 1}}.get)
+    for Stop.fare in (1, 2):
+        assert ride.starting_at(first).expected_total(lambda stop: stop.fare) == Stop.fare
+
+
+def test_a_start_with_no_end_is_refused_after_one_with():
+    chain = Chain.from_matrix([[0, HALF, 0, HALF], [0, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], 0)
+    assert chain.starting_at(0).probability(bool) == HALF
+    with pytest.raises(ParameterError, match="never ends"):
+        chain.starting_at(1).probability(bool)
+
+
 def test_starts_are_right_after_ctrl_c():
     def ask(chain):
         return [chain.starting_at(n).expected_total(f) for n, f in [(1, bool), (2, abs), (2, bool)]]
@@ -207,6 +234,59 @@ def test_an_endless_chain_is_proved_so(job, early_proofs):
 def test_a_long_chain_is_not_taken_for_an_endless_one(is_end, early_proofs):
     assert Chain(0, lambda n: None if is_end(n) else {n + 1: 1}).expected_steps() == 1000
     assert Chain(0, lambda n: {n + 1: 1}).ever(is_end) == 1
+
+
+def test_a_move_with_no_chance_starts_no_endless_run():
+    model = Chain(0, lambda n: {n + 1: 1} if n < 9 else None)._paths.model
+    assert not Runs(model, Source([], lambda n: [{n + 1: 0, -1: 1}]), bool).proved()
+    assert Runs(model, Source([], lambda n: [{n + 1: 1, -1: 0}]), bool).proved()
+
+
+@pytest.fixture
+def early_guesses(monkeypatch):
+    monkeypatch.setattr("exactprob.markov.explore._FIRST_PROOF", 60)
+    monkeypatch.setattr("exactprob.markov.explore._FIRST_GUESS", 60)
+    monkeypatch.setattr("exactprob.markov.endless._LARGE", 300)
+
+
+Urn = namedtuple("Urn", "red blue")
+STEP = Distribution.uniform([-1, 1])
+
+
+def polya(urn):
+    red, blue = urn
+    share = Fraction(red, red + blue)
+    return {Urn(red + 1, blue): share, Urn(red, blue + 1): 1 - share}
+
+
+@pytest.mark.parametrize(("start", "step"), [(Urn(1, 1), polya), (0, lambda n: STEP + n)])
+def test_other_endless_chains_are_guessed_so(start, step, early_guesses):
+    with pytest.raises(TooLargeError, match="seem to have no end"):
+        Chain(start, step).expected_steps()
+    with set_limits(states=400), pytest.raises(TooLargeError, match="more than 400"):
+        Chain(start, step).expected_steps()
+
+
+@pytest.mark.parametrize(
+    ("start", "is_end"),
+    [
+        (0, lambda n: n == 1000),
+        (0, lambda n: n in {-1, 1000}),
+        (0, lambda n, half=500: n == 2 * half),
+        (0, lambda n, table=(0,) * 1000: n == len(table)),
+        (0, lambda n, side=10: n >= side**3),
+        (0, lambda n, last=LAST: n == last),
+        (-1000, lambda n: n == 0),
+        (0, lambda n, half=250: n == 2 * half),
+    ],
+)
+def test_a_guess_leaves_room_for_an_end(start, is_end, early_guesses):
+    one = Distribution({1: 1})
+    assert Chain(start, lambda n: None if is_end(n) else one + n).expected_steps() >= 500
+
+
+def test_plain_rules_need_no_guess(early_guesses):
+    assert Chain(0, lambda n, k=10: None if n == k**3 else {n + 1: 1}).expected_steps() == 1000
 
 
 def test_rules_with_effects_meet_no_stand_in(early_proofs):

@@ -12,7 +12,7 @@ from sympy import Rational, oo
 
 from exactprob import Game, ParameterError, TooLargeError, set_limits
 from exactprob.markov.enclosures import NeedsExactError
-from exactprob.markov.floating import arrays, certificate, howard, refinement, sparse
+from exactprob.markov.floating import arrays, howard, refinement, sparse
 
 HALF, HAIR, SLIP = Fraction(1, 2), Fraction(1, 10**25), Fraction(1, 10)
 
@@ -24,6 +24,10 @@ def sure(s):
 def slipping(s):
     back = max(s - 1, 0)
     return {"l": {back: 1 - SLIP, s + 1: SLIP}, "r": {back: SLIP, s + 1: 1 - SLIP}}
+
+
+def jumping(s):
+    return {**sure(s), "j": {s + 2: 1}}
 
 
 def fair(s):
@@ -60,6 +64,10 @@ NARROW = {
     "two ends, at a cost": (
         lambda: corridor(sure, M, lambda s: HALF * s, reward=lambda s, a: -1, start=M // 3),
         Fraction(-M, 6),
+    ),
+    "over an opponent": (
+        lambda: corridor(jumping, M, lambda s: 1, minimize=lambda s: s % 3 == 1),
+        1,
     ),
     "a cliff": (
         lambda: corridor(slipping, M, lambda s: s > 0, start=1),
@@ -192,25 +200,21 @@ def test_values_that_floats_take_for_one_are_told_apart():
     assert value == 1 + Rational(1, 2**600 - 1)
 
 
-def knit(size):
-    def choices(state):
-        if state < 0:
-            return None
-        generator = random.Random(state)
-        others = ([*generator.sample(range(size), 3), -1] for _ in "ab")
-        return {a: dict.fromkeys(row, Fraction(1, 4)) for a, row in enumerate(others)}
-
-    return Game(0, choices, reward=lambda state, action: 1 + action)
-
-
 def test_a_well_knit_game_is_not_factorized(monkeypatch):
+    size, generator = 3000, np.random.default_rng(1)
+    targets = generator.integers(size, size=(size, 2, 3))
+    rewards, values = generator.integers(9, size=(size, 2)), np.zeros(size)
+    for _ in range(400):
+        values = (rewards + 0.3 * values[targets].sum(axis=2)).max(axis=1)
+    choices = {
+        state: {a: [*((j, 0.3) for j in row), (-1, 0.1)] for a, row in enumerate(rows)}
+        for state, rows in enumerate(targets.tolist())
+    }
     monkeypatch.setattr(sparse, "splu", None)
-    monkeypatch.setattr(certificate, "confirm", lambda *_: pytest.fail("no fraction is needed"))
-    monkeypatch.setattr(sparse, "_SMALL_SCC", 0)
-    monkeypatch.setattr(sparse, "_FEW_BRANCHES", -10)
-    monkeypatch.setattr(sparse, "_QUICK_SECONDS", -1)
-    monkeypatch.setattr(arrays, "_BATCH_STATES", 10**6)
-    assert knit(3000).evalf(25) == Rational(8).evalf(25)
+    monkeypatch.setattr(sparse, "_FEW_BRANCHES", 0)
+    monkeypatch.setattr(sparse, "_QUICK_SECONDS", 0)
+    game = Game(0, choices.get, reward=lambda state, action: rewards[state, action])
+    assert float(game) == pytest.approx(values[0], rel=1e-13)
 
 
 def test_each_batch_leads_only_to_earlier_ones(monkeypatch):

@@ -13,7 +13,7 @@ from exactprob.markov import linear
 from exactprob.markov.elimination import dot
 from exactprob.markov.model import Model
 from exactprob.markov.scc import drop_dead_ends, strong_components
-from exactprob.progress import Deadline
+from exactprob.progress import Deadline, require_time_left
 
 Policy: TypeAlias = list[int]
 """For each state of an SCC, the place of its chosen action."""
@@ -46,6 +46,7 @@ class Component:
         place = {number: position for position, number in enumerate(members)}
 
         def from_inside(action: int) -> Action:
+            require_time_left("finding best play")
             constant, targets, weights = lift(model.rewards[action]), [], []
             for other, chance in zip(model.targets[action], model.chances[action], strict=True):
                 if other in place:

@@ -17,7 +17,7 @@ from exactprob.display.text import text
 from exactprob.distribution.distribution import Distribution
 from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.limits import ENTRY_BYTES, capped, require
-from exactprob.markov.endless import Rows, endless_run
+from exactprob.markov.endless import Runs, Source
 from exactprob.markov.model import Model
 from exactprob.markov.states import Numbering, key_of
 from exactprob.progress import Deadline
@@ -30,7 +30,8 @@ Exact: TypeAlias = fmpq | sympy.Expr
 _SURE = (fmpq(1),)
 _ELSEWHERE = (object(),)  # Stands for states that a Distribution has left out.
 _SECONDS_BETWEEN_LOOKS = 0.02
-_FIRST_PROOF = 20_000  # States, after which a proof is tried that they never end.
+# After so many states a proof is tried that they never end, and then a guess.
+_FIRST_PROOF, _FIRST_GUESS = 20_000, 500_000
 _BYTES_PER_STATE = 5 * ENTRY_BYTES
 _BYTES_PER_MOVE = 16
 _LARGEST_STATE_BYTES = 2**17  # A few more squarings would take minutes.
@@ -85,16 +86,16 @@ class Explorer:
         visit: Callable[[int, Any], None],
         mend: str = "",
         depth: int | None = None,
-        pure_rows: Callable[[], Rows | None] = lambda: None,
+        source: Source | None = None,
     ) -> Model:
         """Visit each state that is fewer than ``depth`` steps away. ``mend`` is for too many.
 
         ``visit`` takes a state's number and the state, and appends its actions to the model.
-        ``pure_rows`` gives the rules, if they are plain arithmetic.
+        With a ``source``, states that never end are refused early.
         """
         model, most, clock = self.model, self._most, time.monotonic
         states, targets, layers, layer_end = model.states, model.targets, 0, 0
-        note_first_action, next_proof = model.first_action.append, _FIRST_PROOF
+        note_first_action, next_look = model.first_action.append, _FIRST_PROOF
         with _Budget(model, mend) as budget:
             for number, state in enumerate(states):
                 if depth is not None and number == layer_end:
@@ -110,9 +111,9 @@ class Explorer:
                     raise _too_many(
                         f"there are more than {most:,.0f} states", model, mend, "states"
                     )
-                if number == next_proof and depth is None:
-                    next_proof *= 4
-                    self._require_an_end(pure_rows(), mend)
+                if number == next_look and source and depth is None:
+                    next_look *= 5
+                    self._require_an_end(source, mend, budget)
                 if clock() > budget.next_look:
                     budget.look(number)
         self.visited = len(model.first_action) - 1
@@ -122,12 +123,16 @@ class Explorer:
             note_first_action(len(targets))
         return model
 
-    def _require_an_end(self, rows: Rows | None, mend: str) -> None:
-        run = rows and endless_run(self.model, rows, lambda x: self._read_chance(x, None) != 0)
-        if run:
+    def _require_an_end(self, source: Source, mend: str, deadline: Deadline) -> None:
+        runs = Runs(self.model, source, lambda chance: self._read_chance(chance, None) != 0)
+        mend += "merge states that are alike, or cap their numbers"
+        if way := runs.proved():
+            raise TooLargeError(f"the states never end, {_and_so_on(way)}; {mend}")
+        may_guess = len(self.model.states) > _FIRST_GUESS and limits.current().states is None
+        if may_guess and (way := runs.likely(deadline)):
             raise TooLargeError(
-                f"the states never end, as {brief(run[0])} leads to {brief(run[1])} and so on; "
-                f"{mend}merge states that are alike, or cap their numbers"
+                f"the states seem to have no end, {_and_so_on(way)}; {mend}. If they do end, say "
+                "set_limits(states=math.inf)"
             )
 
     def moves(self, returned: Any) -> tuple[tuple[int, ...], tuple[Exact, ...]]:
@@ -264,6 +269,10 @@ def _size_of(state: Any) -> int:
     parts = state.as_integer_ratio() if isinstance(state, Fraction) else state
     inner = parts[:_MOST_WEIGHED_PARTS] if isinstance(parts, tuple) else ()
     return sys.getsizeof(state) + sum(map(_size_of, inner))
+
+
+def _and_so_on(way: list[Any]) -> str:
+    return f"as {brief(way[0])} leads to {brief(way[-1])} and so on"
 
 
 def _too_many(cause: str, model: Model, mend: str, limit: str) -> TooLargeError:

@@ -19,10 +19,9 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import display
 from exactprob.markov.best_play import BestPlay
 from exactprob.markov.chain import Chain, read_start
-from exactprob.markov.endless import Rows
+from exactprob.markov.endless import Source
 from exactprob.markov.explore import Explorer, read_amount
 from exactprob.markov.model import Model
-from exactprob.markov.purity import fingerprint
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
@@ -246,10 +245,7 @@ class Game(Shown):
             add_labels(tuple(returned))
             add_sign(sign if is_low is None else -1 if is_low(state) else 1)
 
-        def pure_rows() -> Rows | None:
-            return (lambda state: choices(state).values()) if fingerprint(choices) else None
-
-        return explorer.explore(visit, "", depth, pure_rows)
+        return explorer.explore(visit, "", depth, Source([choices], lambda x: choices(x).values()))
 
     def _number_of(self, state: Any) -> int:
         number = self._model.numbers.get(key_of(state))

@@ -15,7 +15,7 @@ from exactprob.arith.rational_function import RationalFunction
 from exactprob.markov import elimination, lumping
 from exactprob.markov.elimination import CONSTANT, Row, dot
 from exactprob.markov.scc import strong_components, sweep
-from exactprob.progress import Deadline
+from exactprob.progress import Deadline, require_time_left
 
 T = TypeVar("T")
 # Whole numbers of one length beat fractions, with their gcds, up to about these sizes.
@@ -40,6 +40,7 @@ def solve(
     system: System, wanted: Collection[int], sccs: Sequence[Sequence[int]] | None = None
 ) -> dict[int, Any]:
     """Return the wanted unknowns. ``sccs`` are the SCCs that they lead to, if known."""
+    require_time_left("solving the chain")
     if sccs is None:
         sccs = strong_components(system.targets)
     kind = type(system.constants[sccs[0][0]])

@@ -124,7 +124,8 @@ class Paths:
         return [scc for scc in cyclic if scc[0] not in self.recurrent]
 
     def a_recurrent_state(self) -> str:
-        return brief(self.model.states[min(self.recurrent)])
+        nearest = filter(self.recurrent.__contains__, self.model.nearest_first(self.start))
+        return brief(self.model.states[next(nearest)])
 
     def in_order(self) -> list[int]:
         """Return the states that are met: in the user's order, or else nearest first."""

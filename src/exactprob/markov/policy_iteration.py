@@ -27,6 +27,7 @@ from exactprob.markov.elimination import dot
 from exactprob.markov.induction import backward_induction
 from exactprob.markov.model import Model
 from exactprob.markov.scc import closed_components, strong_components
+from exactprob.progress import require_time_left
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _SMALLEST_SCC_FOR_BALLS = 30  # Which find the policy, so that the exact solve runs once.
@@ -201,6 +202,7 @@ def _iterate(
         tried.add(tuple(policy))
         series, gains = _Series(scc, policy, drifts), dict[tuple[int, int], Any]()
         for state, moves in enumerate(scc.actions):
+            require_time_left("finding best play")
             for choice in set(range(len(moves))) - {policy[state]}:
                 drift = drifts[state][choice] if drifts else _ZERO
                 terms = enumerate(islice(series.gains(state, moves[choice], drift), depth + 2))

@@ -9,11 +9,10 @@ import sympy
 from flint import fmpq
 
 from exactprob.errors import ParameterError, brief
-from exactprob.markov.endless import Rows
+from exactprob.markov.endless import Source
 from exactprob.markov.explore import Exact, Explorer
 from exactprob.markov.linear import distinct
 from exactprob.markov.model import Model
-from exactprob.markov.purity import fingerprint
 from exactprob.markov.states import key_of
 from exactprob.markov.watch import Watch
 from exactprob.symbolic.faces import generic
@@ -135,14 +134,10 @@ class Rules:
             add_targets(targets)
             add_chances(chances)
 
-        def pure_rows() -> Rows | None:
-            stops = [*(is_end for is_end, _ in ends), *([halts] if halts else [])]
-            if not all(map(fingerprint, (step, *stops))):
-                return None
-            return lambda state: [() if any(f(state) for f in stops) else step(state)]
-
+        stops = [*(is_end for is_end, _ in ends), *([halts] if halts else [])]
+        source = Source([step, *stops], lambda x: [() if any(f(x) for f in stops) else step(x)])
         mend = "use after(steps) if it is endless, " if depth is None else "take fewer steps, "
-        explorer.explore(visit, mend, depth, pure_rows)
+        explorer.explore(visit, mend, depth, source if self.basis is None else None)
         visited: Collection[int] = range(explorer.visited)
         visited = [i for i in visited if i not in halted] if halted else visited
         if not (known or explorer.symbolic):

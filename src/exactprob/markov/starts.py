@@ -29,7 +29,7 @@ from exactprob.progress import as_one_job
 from exactprob.symbolic.formula import decimal_float, from_fmpq
 
 Function: TypeAlias = Callable[[Any], Any]
-_MOST_KEPT = 4  # Questions of one kind.
+_MOST_KEPT = 32  # Questions of one kind.
 _MOST_ENDS = 16
 _NOT_CHEAP_SECONDS = 0.01
 _RAISED = object()
@@ -136,7 +136,7 @@ class Start:
         name = "steps" if function is None else name
         key, mark = (kind, name, bits), name or fingerprint(function)
         kept: tuple[_Answers, ...] = rules.answers.get(key, ())
-        for answers in kept:
+        for answers in sorted(kept, key=lambda answers: answers.fingerprint != mark):
             with answers.lock:
                 if name or (function and answers.holds_for(function, mark)):
                     return self._extended(answers, kind, function, mark, bits)

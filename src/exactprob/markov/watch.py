@@ -20,7 +20,7 @@ from functools import lru_cache, partial
 from hashlib import blake2b
 from inspect import getattr_static
 from itertools import compress
-from numbers import Number
+from numbers import Number, Real
 from types import (
     CodeType,
     FunctionType,
@@ -150,6 +150,7 @@ class _Search:
         self._seen: dict[int, Any] = {}
         self._names: set[str] = set()
         self._optional: set[str] = set()
+        self.functions: list[FunctionType] = []
         self._holders: list[tuple[str, Any]] = []
         self._waiting: deque[tuple[str, Any]] = deque()
         # Rules from an installed package are the user's too.
@@ -217,6 +218,7 @@ class _Search:
                     self._add(getattr(value, link), name, partial(_same, getattr(value, link)))
 
     def _open_function(self, function: FunctionType) -> None:
+        self.functions.append(function)
         names, spelled = names_in(function.__code__)
         self._names |= spelled.union(*(names[x] for x in names if not x.startswith("STORE")))
         global_names = names["LOAD_GLOBAL"] | names["LOAD_NAME"]
@@ -233,6 +235,20 @@ class _Search:
             self._add(cell, name, partial(getattr, cell, "cell_contents"))
         if defaults := (function.__defaults__ or ()) + (*(function.__kwdefaults__ or {}).values(),):
             self._add(function, f"a default of {function.__name__}", partial(_same, defaults))
+
+
+def reads_a_number_from(least: int, *roots: Any) -> bool:
+    """Tell whether some functions may read so large a number, or so long a table."""
+    search = _Search(roots)
+    codes = (x for function in search.functions for x in with_inner(function.__code__))
+    values = [x for code in codes for x in code.co_consts]
+    for value in values:
+        values += value if type(value) in (tuple, frozenset) else ()
+    values += (x for variable in search.variables for level in variable.held for x in level)
+    values += [end for x in values if type(x) is range for end in (x.start, x.stop)]
+    numbers: list[Any] = [x for x in values if isinstance(x, Real)]
+    # An array is held as its digest.
+    return bytes in map(type, values) or any(abs(x) >= least for x in numbers)
 
 
 def _same(value: T) -> T:

@@ -107,7 +107,9 @@ def decimal_float(real: Real, digits: int) -> sympy.Float:
     rounded = round_to_digits(real, digits)
     bits = libmp.dps_to_prec(digits)
     with precision(bits + rounded.exponent.bit_length() + 64):
-        nearest = binary_float(binary_parts(rounded.ball), bits)
+        # In two steps, so that a tie in binary falls the same way from a ball as from the fraction.
+        finer = libmp.from_man_exp(*binary_parts(rounded.ball), bits + 12, "n")
+        nearest = sympy.Float._new(libmp.mpf_pos(finer, bits, "n"), bits, zero=False)
         negative, mantissa, exponent, _ = nearest._mpf_
         held = arb((int(-mantissa if negative else mantissa), int(exponent)))
         if stays_near(held, rounded):

@@ -49,13 +49,13 @@ def confirm(model: Model, arrays: Arrays, suggestion: Suggestion) -> Values | No
             sizes = [max(abs(float(max(x / largest, _WORST))), _LEAST) for x in gains]
             rewards[untied] = np.where(gains > 0, 1, -1) * sizes
             policy = howard.improve(arrays, rewards * sides, arrays.signs, policy).policy
-        elif (is_played & ~is_tied).any():
-            return None
+        elif (is_played & ~is_tied).any():  # The other player has broken a circle.
+            resumed = np.where(policy == STOP, circling, policy)
+            free = arrays.ending(resumed)
+            policy[free] = resumed[free]
         else:
             is_endless = _end_components(arrays, is_tied)[0]
             better = _worth_circling(arrays, values, is_endless, is_played)
-            if arrays.pays[better].any():
-                return None
             if not len(better):
                 forced = np.flatnonzero(is_played)[np.unique(arrays.owners[is_endless])]
                 states = arrays.owners[forced]

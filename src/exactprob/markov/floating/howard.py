@@ -30,7 +30,7 @@ from exactprob.markov.floating.arrays import (
     leading_to,
 )
 from exactprob.markov.scc import postorder
-from exactprob.progress import Deadline
+from exactprob.progress import Deadline, require_time_left
 
 _DISCOUNT = 1 - 2.0**-33  # With this on each step, any policy has a value that floats can find.
 _PLAIN_ROUNDS, _ROUNDS_BETWEEN_SWEEPS, _BOLD_ROUNDS = 8, 6, 60
@@ -169,7 +169,11 @@ class _Game:
             now = self._valued(rows)
             if done > _PLAIN_ROUNDS:
                 is_swept = done % _ROUNDS_BETWEEN_SWEEPS == 0
-                now = self._swept(now, signs) if is_swept else self._spread(now, switched, signs)
+                now = (
+                    self._swept(now, switched, signs)
+                    if is_swept
+                    else self._spread(now, switched, signs)
+                )
         return now
 
     def _valued(self, rows: Array, discount: float | None = None) -> _Valued:
@@ -224,14 +228,17 @@ class _Game:
         return kept
 
     @cached_property
+    def _graph(self) -> csr_array:
+        return graph_of(self._batch.inside, self._batch.first)
+
+    @cached_property
     def _neighbours(self) -> csr_array:
-        return sparse.without_hubs(graph_of(self._batch.inside, self._batch.first))[0]
+        return sparse.without_hubs(self._graph)[0]
 
     @cached_property
     def _later_first(self) -> list[int]:
-        graph = graph_of(self._batch.inside, self._batch.first)
-        targets = graph.indices.tolist()
-        return postorder([targets[a:b] for a, b in pairwise(graph.indptr.tolist())])
+        targets = self._graph.indices.tolist()
+        return postorder([targets[a:b] for a, b in pairwise(self._graph.indptr.tolist())])
 
     def _spread(self, now: _Valued, switched: Array, signs: Array) -> _Valued:
         """Let states try the action in the same place as the nearest one that has just switched."""
@@ -259,14 +266,18 @@ class _Game:
             return now
         return self._valued(self._ending(np.where(pays, rows, now.rows), now.rows))
 
-    def _swept(self, now: _Valued, signs: Array) -> _Valued:
-        """Choose state by state, each in the light of the choices before it."""
+    def _swept(self, now: _Valued, switched: Array, signs: Array) -> _Valued:
+        """Choose state by state, each in the light of the choices before it.
+
+        One sweep goes back from where play leads, and one from the states that have just switched.
+        """
         inside, constants = self._batch.inside, self._constants.tolist()
         starts, targets = inside.indptr.tolist(), inside.indices.tolist()
         chances, noise = (inside.data * self._discount).tolist(), now.noise.tolist()
         rows, values, sides = now.rows.tolist(), now.values.tolist(), signs.tolist()
         first = self._batch.first.tolist()
-        for state in self._later_first:
+        for state in (*self._later_first, *leading_to(self._graph, switched).tolist()):
+            require_time_left("finding best play")
             totals = {STOP: 0.0} if rows[state] == STOP else {}
             for row in range(first[state], first[state + 1]):
                 moves = slice(starts[row], starts[row + 1])

@@ -19,9 +19,10 @@ _SMALL_SCC = 400  # Such SCCs fill in little if they are left in their order.
 _FEW_BRANCHES = 8000
 _HUB_MOVES = 64
 _BAND_SECONDS, _BAND_BYTES = 3e-10, 3.0  # For each cell times the band's width, and for each cell.
-_QUICK_SECONDS = 1.0
+_QUICK_SECONDS = 0.5
 # A pivot of 0 can crash SuperLU. So it gets a larger diagonal, and a second solve mends the result.
 _DIAGONAL = 1 + 2.0**-44
+_CLOSE, _RESTARTS = 2.0**-46, 8
 _STEP_SECONDS = 1e-8  # For each move.
 
 
@@ -37,17 +38,8 @@ def solver(moves: csr_array, largest_scc: int, progress: Progress) -> Callable[[
     def solve(constants: Array) -> Array:
         nonlocal factors
         if factors is None and cost.seconds > _QUICK_SECONDS:
-            matrix, scale = eye_array(size, format="csr") - moves, np.abs(constants).max()
-            found, failed = bicgstab(
-                matrix,
-                constants / (scale or 1),
-                np.full(size, 0.5),  # From 0, a sparse b often breaks the method down.
-                rtol=1e-14,
-                maxiter=int(cost.seconds / (_STEP_SECONDS * matrix.nnz)) + 1,
-                callback=lambda _: progress.advance(0),
-            )
-            if not failed:
-                return np.asarray(found * scale)
+            if (found := _iterated(moves, constants, cost.seconds, progress)) is not None:
+                return found
             require(f"solving {size:,} interlinked states", *cost)
         if factors is None:
             # The diagonal needs no other pivots, and wide panels only slow a sparse matrix.
@@ -58,6 +50,30 @@ def solver(moves: csr_array, largest_scc: int, progress: Progress) -> Callable[[
         return np.asarray(rough + factors.solve(constants + moves @ rough - rough))
 
     return solve
+
+
+def _iterated(
+    moves: csr_array, constants: Array, seconds: float, progress: Progress
+) -> Array | None:
+    """Solve by BiCGSTAB, started again on what is left, since it may break down at any point."""
+    size = moves.shape[0]
+    matrix, found = eye_array(size, format="csr") - moves, np.zeros(size)
+    for _ in range(_RESTARTS):
+        residuals = constants - matrix @ found
+        if (left := np.abs(residuals).max()) <= _CLOSE * np.abs(found).max():
+            return found
+        step, failure = bicgstab(
+            matrix,
+            residuals / left,
+            np.full(size, 0.5),  # From 0, a sparse b often breaks it down at once.
+            rtol=_CLOSE**0.6,
+            maxiter=int(seconds / (_STEP_SECONDS * matrix.nnz)) + 1,
+            callback=lambda _: progress.advance(0),
+        )
+        if failure > 0:  # It ran out of steps.
+            break
+        found += step * left
+    return None
 
 
 def without_hubs(graph: csr_array) -> tuple[csr_array, int]:
