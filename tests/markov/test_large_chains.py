@@ -74,6 +74,13 @@ def test_digits_need_no_fraction(up, monkeypatch):
     assert str(chain.expected_steps(digits=30)) == str(steps.evalf(30))
 
 
+def test_digits_of_a_race_stop_at_the_first_hit(monkeypatch):
+    monkeypatch.setattr("exactprob.markov.sums.Sum._ratio", refuse)
+    race = Chain(0, lambda n: dict.fromkeys(range(n + 1, n + 4), "1/3") if n < 5 else None)
+    assert str(race.expected_steps(digits=8)) == "2.8271605"  # 1 + 1 + 2/3 + 4/27 + 1/81
+    assert str(race.ever(lambda n: n < 9, digits=8)) == "1.0000000"
+
+
 def test_digits_where_floats_fail(monkeypatch):
     """Haddad and Monmege's chain, which lasts 3 * 2**(N - 1) - 2 steps."""
     monkeypatch.setattr("exactprob.markov.sums.Sum._ratio", refuse)

@@ -130,19 +130,18 @@ class Runs:
         return None
 
     def likely(self, deadline: Deadline) -> list[Any] | None:
-        """Return a way that repeats at the first values of t, and at far ones."""
+        """Return the shortest way that repeats at far values of t, if it does at the first too."""
         if reads_a_number_from(_LARGE, self._first, *self._source.functions):
             return None
-        for way in self._ways:
-            for t in chain(_FAR, range(2 * _LARGE)):
-                deadline.advance(0)
-                with suppress(Exception):  # The rules need not be meant for such states.
-                    if self._repeats(way, t, Counter()):
-                        continue
-                break
-            else:
-                return way
-        return None
+
+        def repeats(way: list[Any], t: int) -> bool:
+            deadline.advance(0)
+            with suppress(Exception):  # The rules need not be meant for such states.
+                return self._repeats(way, t, Counter())
+            return False
+
+        way = next((way for way in self._ways if all(repeats(way, t) for t in _FAR)), None)
+        return way if way and all(repeats(way, t) for t in range(2 * _LARGE)) else None
 
     def _repeats(self, way: list[Any], t: Any, uses: Counter[str]) -> bool:
         """Tell whether play can take this way when it is shifted by t times its own length."""
