@@ -169,6 +169,13 @@ def test_a_function_that_has_changed_is_asked_again():
         assert countdown.starting_at(start).expected_total(reward) == total
 
 
+def test_a_predicate_counts_by_its_truth_when_it_was_asked():
+    prizes, chain = {0: [], 2: []}, ruin(1, 2, HALF)
+    for chance in (0, HALF):
+        assert chain.starting_at(1).probability(prizes.get) == chance
+        prizes[2].append("cup")
+
+
 def test_a_state_that_has_changed_is_asked_again():
     class Stop:
         fare = 1

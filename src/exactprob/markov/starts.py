@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
 
 import sympy
@@ -43,17 +44,22 @@ class _NotSharedError(Exception):
 class _Answers:
     """For one function of the user's, or any that agrees with it wherever it was called."""
 
+    is_predicate: bool
     values: dict[Any, Any] = field(default_factory=dict)
     """By each state's key: a fraction, a ball, or the signs of rewards that go on for ever."""
     calls: list[tuple[Any, Any]] = field(default_factory=list)
     fingerprint: object = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
+    def ask(self, function: Function, state: Any) -> Any:
+        return bool(function(state)) if self.is_predicate else function(state)
+
     def holds_for(self, function: Function, mark: object) -> bool:
         if mark is not None and mark == self.fingerprint:
             return True
         with suppress(Exception):  # These may be states that this start does not lead to.
-            return all(type(x := function(state)) is type(y) and x == y for state, y in self.calls)
+            pairs = ((self.ask(function, state), before) for state, before in self.calls)
+            return all(type(now) is type(before) and now == before for now, before in pairs)
         return False
 
 
@@ -84,10 +90,8 @@ class Start:
         with suppress(_NotSharedError):
             ends = [end for end, _ in self._answers("ends", lambda end: False, "ends").calls]
             if len(set(map(plain, ends))) == len(ends) <= _MOST_ENDS:
-                chances = [
-                    self._mean("ends", lambda x, key=key: key_of(x) == key, ("end", key))  # type: ignore[misc]
-                    for key in map(key_of, ends)
-                ]
+                keys = map(key_of, ends)
+                chances = [self._mean("ends", partial(_has_key, x), ("end", x)) for x in keys]
                 pairs = [
                     (plain(end), from_fmpq(x)) for end, x in zip(ends, chances, strict=True) if x
                 ]
@@ -140,7 +144,7 @@ class Start:
             with answers.lock:
                 if name or (function and answers.holds_for(function, mark)):
                     return self._extended(answers, kind, function, mark, bits)
-        answers = self._extended(_Answers(), kind, function, mark, bits)
+        answers = self._extended(_Answers(kind != "total"), kind, function, mark, bits)
         rules.answers[key] = answers, *kept[: _MOST_KEPT - 1]
         return answers
 
@@ -155,7 +159,7 @@ class Start:
             if (key := key_of(state)) in known or function is None:
                 return False
             if calls.setdefault(key, (state, _RAISED))[1] is _RAISED:
-                calls[key] = state, function(state)
+                calls[key] = state, answers.ask(function, state)
             return calls[key][1]
 
         def halts(state: Any) -> bool:
@@ -206,6 +210,10 @@ def _solved(new: Sum, known: Mapping[Any, Any], may_go_on: bool, bits: int) -> d
     else:
         value_of = paths.sums(every.question(paths.algebra()), paths.members).__getitem__
     return {key: signs.get(number) or value_of(number) for number, key in enumerate(keys)}
+
+
+def _has_key(key: object, state: Any) -> bool:
+    return bool(key_of(state) == key)
 
 
 def _infinity(signs: frozenset[int]) -> sympy.Expr:

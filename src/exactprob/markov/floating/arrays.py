@@ -76,6 +76,8 @@ class Arrays:
             (self.exact_chances.floats(), targets, starts_of(self.lengths)),
             (len(self.owners), self.size),
         )
+        # SciPy may sort a matrix in place, which would part the moves from their exact chances.
+        self.moves.indices.flags.writeable = False
         self.graph = graph_of(self.moves, self.first)
         # Pearce's method numbers each SCC after all that it leads to.
         self.sccs: Array = connected_components(self.graph, connection="strong")[1]
