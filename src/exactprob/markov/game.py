@@ -19,6 +19,7 @@ from exactprob.errors import ParameterError, TooLargeError, brief
 from exactprob.markov import display
 from exactprob.markov.best_play import BestPlay
 from exactprob.markov.chain import Chain, read_start
+from exactprob.markov.enclosures import NeedsExactError
 from exactprob.markov.endless import Source
 from exactprob.markov.explore import Explorer, read_amount
 from exactprob.markov.model import Model
@@ -272,9 +273,11 @@ class Game(Shown):
     def _unless_infinite(self, rounded: Callable[[], Any]) -> Any:
         try:
             return as_one_job(rounded)
-        except TooLargeError:
+        except TooLargeError as error:
             if self._is_explored() and self._play.is_solved() and self.value().is_infinite:
                 return self.value()
+            if isinstance(error, NeedsExactError):  # A name that users need not know.
+                raise TooLargeError(str(error)) from None
             raise
 
     def _step(self, state: Any) -> Any:

@@ -65,7 +65,7 @@ def _iterated(
         step, failure = bicgstab(
             matrix,
             residuals / left,
-            np.full(size, 0.5),  # From 0, a sparse b often breaks it down at once.
+            x0=np.full(size, 0.5),  # From 0, a sparse b often breaks it down at once.
             rtol=_CLOSE**0.6,
             maxiter=int(seconds / (_STEP_SECONDS * matrix.nnz)) + 1,
             callback=lambda _: progress.advance(0),
