@@ -76,7 +76,7 @@ class Deadline(Progress):
         now, (then, done) = time.monotonic(), self._mark
         if now - self._start > self._allowed:
             raise _overrun(self._job, self._allowed)
-        require_time_left(self._job)
+        require_time_left()
         if self._total and now - then > self._window and self._done > done:
             self._mark = now, self._done
             self._rates = rates = [*self._rates, (now - then) / (self._done - done)][-_WINDOWS:]
@@ -92,10 +92,10 @@ def as_one_job(job: Callable[[], T]) -> T:
     return context.run(job)
 
 
-def require_time_left(stage: str) -> None:
+def require_time_left() -> None:
     """Stop the job that ``as_one_job`` runs, if there is one and its time is up."""
     if (whole_job := _whole_job.get()) and time.monotonic() - whole_job[0] > whole_job[1]:
-        raise _overrun(stage, whole_job[1])
+        raise _overrun("the job", whole_job[1])
 
 
 def _overrun(job: str, seconds: float) -> TooLargeError:

@@ -275,6 +275,21 @@ def test_a_mixture_of_infinities_counts_only_where_it_could_change_the_value(met
             job()
 
 
+@pytest.mark.parametrize("minimize", [False, True])
+def test_fair_bets_have_no_value_to_one_who_may_stop_when_ahead(method, minimize):
+    coin, prize = {1: HALF, -1: HALF}, -1000 if minimize else 1000
+
+    def game(**way_out):
+        flips = {"on": coin, **way_out}
+        actions = {0: {"take": {"end": 1}, "play": coin}, 1: flips, -1: flips}
+        rewards = {(side, action): side for side in coin for action in flips}
+        return table(actions, {"end": prize}, rewards, minimize=minimize)
+
+    assert game().value() == prize
+    with pytest.raises(ParameterError, match="cancel"):
+        game(stop={"end": 1}).value()
+
+
 def test_a_steep_loss_does_not_outweigh_an_infinite_gain(method):
     actions = {0: {"a": {"up": HALF, 1: HALF}}, 1: {"lose": {1: 1}, "back": {0: 1}}, **BOTH_WAYS}
     game = table(actions, rewards={**FOR_EVER, (1, "lose"): -100}, minimize=lambda s: s == 1)

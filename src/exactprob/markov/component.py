@@ -46,7 +46,7 @@ class Component:
         place = {number: position for position, number in enumerate(members)}
 
         def from_inside(action: int) -> Action:
-            require_time_left("finding best play")
+            require_time_left()
             constant, targets, weights = lift(model.rewards[action]), [], []
             for other, chance in zip(model.targets[action], model.chances[action], strict=True):
                 if other in place:

@@ -40,7 +40,7 @@ def solve(
     system: System, wanted: Collection[int], sccs: Sequence[Sequence[int]] | None = None
 ) -> dict[int, Any]:
     """Return the wanted unknowns. ``sccs`` are the SCCs that they lead to, if known."""
-    require_time_left("solving the chain")
+    require_time_left()
     if sccs is None:
         sccs = strong_components(system.targets)
     kind = type(system.constants[sccs[0][0]])

@@ -83,8 +83,11 @@ def _solve_scc(
             paying = (i for x in circles if _pays(model, scc, x) for i in x)
             values.doubts.update((rest[state], _SWINGING) for state in paying)
             settled, swing = _swinging(model, scc, tied, totals, lean)
-            for state in settled or range(len(rest)):
-                finite[rest[state]] = _ZERO if rates[state] else totals[state] + lean * swing
+            if swing is None:
+                infinite.update((rest[state], lean) for state in settled)
+            else:
+                for state in settled or range(len(rest)):
+                    finite[rest[state]] = _ZERO if rates[state] else totals[state] + lean * swing
             if not settled:
                 infinite.update((rest[state], -lean) for state in forced)
                 forced += [state for circle in circles for state in circle]
@@ -202,7 +205,7 @@ def _iterate(
         tried.add(tuple(policy))
         series, gains = _Series(scc, policy, drifts), dict[tuple[int, int], Any]()
         for state, moves in enumerate(scc.actions):
-            require_time_left("finding best play")
+            require_time_left()
             for choice in set(range(len(moves))) - {policy[state]}:
                 drift = drifts[state][choice] if drifts else _ZERO
                 terms = enumerate(islice(series.gains(state, moves[choice], drift), depth + 2))
@@ -236,17 +239,22 @@ def _swinging(
     tied: list[list[int]],
     totals: Sequence[fmpq],
     lean: int,
-) -> tuple[set[int], fmpq]:
+) -> tuple[set[int], fmpq | None]:
     """Return where the lean's player can circle so that the total swings past the value; how far.
 
-    On tied actions, the total so far is the value less that of the state that play is in.
+    On tied actions, the expected total so far is the value less that of the state that play is in.
+    But a player who bets fairly and has a choice may stop when far ahead: that swing is None.
     """
     if not tied:
         return set(), _ZERO
     own = [x if scc.signs[state] == lean else x[:1] for state, x in enumerate(tied)]
     states, swing = set[int](), _ZERO
-    for circle in scc.end_components(own):
-        if _pays(model, scc, circle) and (reach := max(-lean * totals[i] for i in circle)) > 0:
+    for circle in (x for x in scc.end_components(own) if _pays(model, scc, x)):
+        rows = (scc.actions[i][choice].targets for i, cs in circle.items() for choice in cs)
+        is_a_bet = any(totals[j] != totals[row[0]] for row in rows for j in row)
+        if is_a_bet and any(scc.signs[i] == lean and len(scc.actions[i]) > 1 for i in circle):
+            return set(circle), None
+        if (reach := max(-lean * totals[i] for i in circle)) > 0:
             states.update(circle)
             swing = max(swing, reach)
     return states, swing

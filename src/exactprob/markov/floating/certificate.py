@@ -1,8 +1,9 @@
 """The exact values of a large game, from a policy that floats suggest.
 
 Its one chain is solved exactly. Those are the game's values if no action gains on them, and
-neither player gains by circling for ever on tied actions: that forfeits the value of the state
-that play is in, so it must not be negative for the maximizer, nor positive for the minimizer.
+neither player gains by circling for ever on tied actions. Those must pay nothing. Circling then
+forfeits the state's value, which must not be negative for the maximizer, nor positive for the
+minimizer.
 
 Only the actions that floats cannot tell from the policy's are compared exactly. If one gains,
 those gains are the rewards of a game with the same best play, in which floats see further.
@@ -21,7 +22,7 @@ from exactprob.markov.floating.howard import Suggestion
 from exactprob.markov.model import Model
 from exactprob.markov.policy_iteration import Values
 from exactprob.markov.scc import drop_dead_ends
-from exactprob.progress import Deadline
+from exactprob.progress import Deadline, require_time_left
 
 _ZERO = fmpq(0)
 _SHOWN_STATES = 64
@@ -46,7 +47,7 @@ def confirm(model: Model, arrays: Arrays, suggestion: Suggestion) -> Values | No
         gains = gains[~is_tied[doubtful]] * sides[untied].astype(object)
         if (largest := max(gains, default=_ZERO)) > 0:
             rewards = np.where(is_tied, 0, float(_WORST))
-            sizes = [max(abs(float(max(x / largest, _WORST))), _LEAST) for x in gains]
+            sizes = [_relative_size(gain, largest) for gain in gains]
             rewards[untied] = np.where(gains > 0, 1, -1) * sizes
             policy = howard.improve(arrays, rewards * sides, arrays.signs, policy).policy
         elif (is_played & ~is_tied).any():  # The other player has broken a circle.
@@ -55,6 +56,8 @@ def confirm(model: Model, arrays: Arrays, suggestion: Suggestion) -> Values | No
             policy[free] = resumed[free]
         else:
             is_endless = _end_components(arrays, is_tied)[0]
+            if arrays.pays[is_endless].any():
+                return None
             better = _worth_circling(arrays, values, is_endless, is_played)
             if not len(better):
                 forced = np.flatnonzero(is_played)[np.unique(arrays.owners[is_endless])]
@@ -66,6 +69,11 @@ def confirm(model: Model, arrays: Arrays, suggestion: Suggestion) -> Values | No
             policy[states], circling[states] = STOP, better - arrays.first[states]
         suggestion = howard.improve(arrays, arrays.rewards, arrays.signs, policy)
     return None
+
+
+def _relative_size(gain: fmpq, largest: fmpq) -> float:
+    require_time_left()
+    return max(abs(float(max(gain / largest, _WORST))), _LEAST)
 
 
 def _is_doubtful(arrays: Arrays, suggestion: Suggestion, is_played: Array) -> Array:

@@ -277,7 +277,7 @@ class _Game:
         rows, values, sides = now.rows.tolist(), now.values.tolist(), signs.tolist()
         first = self._batch.first.tolist()
         for state in (*self._later_first, *leading_to(self._graph, switched).tolist()):
-            require_time_left("finding best play")
+            require_time_left()
             totals = {STOP: 0.0} if rows[state] == STOP else {}
             for row in range(first[state], first[state + 1]):
                 moves = slice(starts[row], starts[row + 1])
