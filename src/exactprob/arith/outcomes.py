@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 import sympy
@@ -126,11 +126,7 @@ def _with_converted_fields(outcome: Any, convert: Callable[[Any], Any]) -> Any:
 
 def all_plain(outcomes: Iterable[Any]) -> list[Any]:
     """Return each as ``plain`` does. Among simple fractions, 0.1 + 0.2 - 0.3 is taken for 0."""
-    every = list(outcomes)
-    is_tuples = set(map(type, every)) == {tuple}
-    if PLAIN_TYPES.issuperset(map(type, chain.from_iterable(every) if is_tuples else every)):
-        return every
-    every = list(map(plain, every))
+    every = list(map(plain, outcomes))
     floats = {x for x in every if type(x) is float and x}
     odd = {x for x in floats if meant(x) is None}
     if odd and odd < floats and all(abs(x) < _RESIDUE and not x % _RESIDUE_UNIT for x in odd):

@@ -45,12 +45,13 @@ class BestPlay:
 
     def value(self, state: int) -> sympy.Expr:
         """Return the exact value; ParameterError if there is none."""
-        low, high = (_value(values, state) for values in self._bounds)
-        if low == high:
-            return low
-        causes = self._bounds[0].doubts | self._bounds[1].doubts
+        low, high = self._bounds
+        value = _value(low, state)
+        if low is high or value == _value(high, state):
+            return value
+        causes = low.doubts | high.doubts
         at_fault = (i for i in self.model.nearest_first([state]) if i in causes)
-        culprit = next(i for i in at_fault if len({_value(x, i) for x in self._bounds}) > 1)
+        culprit = next(i for i in at_fault if _value(low, i) != _value(high, i))
         raise ParameterError(
             f"the state {brief(self.model.states[culprit])} has no value, since {causes[culprit]}; "
             "make the game end, as with a chance to stop on each move"
@@ -58,7 +59,8 @@ class BestPlay:
 
     def totals(self, state: int) -> list[sympy.Expr]:
         """Return what each action is worth if best play follows it, or nan if that has no value."""
-        lows, highs = (self._totals(state, lean) for lean in (-1, 1))
+        lows = self._totals(state, -1)
+        highs = lows if self._bounds[0] is self._bounds[1] else self._totals(state, 1)
         return [x if x == high else sympy.nan for x, high in zip(lows, highs, strict=True)]
 
     def best(self, state: int) -> list[int]:

@@ -9,6 +9,7 @@ from exactprob.errors import ParameterError, brief
 from exactprob.markov.paths import Algebra, Paths
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
+from exactprob.markov.sums import winning
 from exactprob.markov.watch import Watch
 
 
@@ -39,7 +40,7 @@ class Conditioned:
             verdicts = self.watch.run(lambda: [bool(self._predicate(ends[key])) for key in new])
             self._verdicts.update(zip(new, verdicts, strict=True))
         algebra = paths.algebra()
-        values = paths.sums(paths.ending_in(self.predicate, algebra), paths.members)
+        values = paths.sums(winning(paths, self.predicate).question(algebra), paths.members)
         found = self._last = paths, algebra, {i: values[i] for i in paths.members}
         return found
 

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable
 from fractions import Fraction
+from functools import lru_cache
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -41,6 +42,7 @@ _ROOM_TO_SOLVE = 1.5  # Times what the states take.
 # differing, plain Fractions are just read.
 _MOST_KEPT_ROWS = 500
 _MOST_SAME_ROWS = 500
+shared_whole = lru_cache(maxsize=1024)(fmpq)  # Amounts that are one object are converted once.
 
 
 def expression_of(value: Exact) -> sympy.Expr:
@@ -50,11 +52,11 @@ def expression_of(value: Exact) -> sympy.Expr:
 def read_amount(value: Any, name: str, *fields: object) -> Exact:
     """Read a reward or a payoff, of which True is 1. The name is filled in only if needed."""
     if type(value) is int:
-        return fmpq(value)
+        return shared_whole(value)
     if type(value) is Fraction:
         return fmpq(*map(int, value.as_integer_ratio()))
     if type(value).__name__ in ("bool", "bool_"):
-        return fmpq(int(value))
+        return shared_whole(int(value))
     number = read_number(value, name.format(*map(brief, fields)))
     return fmpq(number.p, number.q) if number.is_Rational else number
 
@@ -95,7 +97,7 @@ class Explorer:
         """
         model, most, clock = self.model, self._most, time.monotonic
         states, targets, layers, layer_end = model.states, model.targets, 0, 0
-        note_first_action, next_look = model.first_action.append, _FIRST_PROOF
+        note_first_action, next_proof = model.first_action.append, _FIRST_PROOF
         with _Budget(model, mend) as budget:
             for number, state in enumerate(states):
                 if depth is not None and number == layer_end:
@@ -111,8 +113,8 @@ class Explorer:
                     raise _too_many(
                         f"there are more than {most:,.0f} states", model, mend, "states"
                     )
-                if number == next_look and source and depth is None:
-                    next_look *= 5
+                if number == next_proof and source and depth is None:
+                    next_proof *= 5
                     self._require_an_end(source, mend, budget)
                 if clock() > budget.next_look:
                     budget.look(number)

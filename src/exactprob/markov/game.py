@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -21,7 +21,7 @@ from exactprob.markov.best_play import BestPlay
 from exactprob.markov.chain import Chain, read_start
 from exactprob.markov.enclosures import NeedsExactError
 from exactprob.markov.endless import Source
-from exactprob.markov.explore import Explorer, read_amount
+from exactprob.markov.explore import Explorer, read_amount, shared_whole
 from exactprob.markov.model import Model
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
@@ -32,7 +32,6 @@ from exactprob.symbolic.formula import decimal_float
 
 _IN_SYMBOLS = "to study one strategy in symbols, write it as a Chain"
 _BEFORE_THE_START = object()  # Its one action leads to a random start.
-_whole = lru_cache(maxsize=1024)(fmpq)
 _NOTHING: Any = fmpq(0)
 
 
@@ -226,7 +225,11 @@ class Game(Shown):
                     if symbolic:
                         _rational(next(iter(symbolic)), "a chance")
                     if paid is not _NOTHING:
-                        paid = _whole(paid) if type(paid) is int else _rational(paid, "the reward")
+                        paid = (
+                            shared_whole(paid)
+                            if type(paid) is int
+                            else _rational(paid, "the reward")
+                        )
                 except ParameterError as error:
                     raise ParameterError(
                         f"in the action {brief(action)} of the state {brief(state)}, {error}"
@@ -327,8 +330,6 @@ class Game(Shown):
 
 
 def _rational(given: Any, name: str, *fields: object) -> fmpq:
-    if type(given) is bool:
-        return _whole(int(given))
     amount = read_amount(given, name, *fields)
     if isinstance(amount, fmpq):
         return amount

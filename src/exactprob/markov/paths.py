@@ -168,10 +168,6 @@ class Paths:
     def answer(self, question: Question) -> sympy.Expr:
         return self.expression(question.algebra, self.from_start(question))
 
-    def ending_in(self, predicate: Callable[[Any], object], algebra: Algebra) -> Question:
-        wins = (number for number in self.absorbing if predicate(self.model.states[number]))
-        return Question(algebra, dict.fromkeys(wins, algebra.one))
-
     def from_start(self, question: Question) -> Any:
         return self.mixed(question.algebra, self.sums(question, self.start))
 

@@ -19,7 +19,7 @@ from exactprob.markov.elimination import dot
 from exactprob.markov.explore import Exact, expression_of, read_amount
 from exactprob.markov.paths import Algebra, Paths, Question
 from exactprob.markov.states import key_of
-from exactprob.markov.sums import Sum
+from exactprob.markov.sums import Sum, winning
 from exactprob.markov.vanishing import Asked, Values, one_with_cases, with_cases
 from exactprob.symbolic.faces import put
 from exactprob.symbolic.fields import raised
@@ -32,11 +32,6 @@ def probability(
     paths: Paths, predicate: Callable[[Any], object], digits: int | None = None
 ) -> sympy.Expr:
     return _answer(paths, lambda x: winning(x, predicate).answer(digits), digits)
-
-
-def winning(paths: Paths, predicate: Callable[[Any], object]) -> Sum:
-    wins = (number for number in paths.absorbing if predicate(paths.model.states[number]))
-    return Sum(paths, dict.fromkeys(wins, _ONE))
 
 
 def _answer(

@@ -130,8 +130,7 @@ def sweep(
         for position, scc in enumerate(sccs):
             if len(scc) == 1:
                 value = values[scc[0]] = solve_state(scc[0])
-                held += 100 + (value.bits() if type(value) is arb else value.height_bits())
-                done += 1
+                held, done = held + bits_of(value) + 100, done + 1
             else:
                 needed = [state for state in scc if is_needed(state, position)]
                 for state, value in zip(needed, solve_scc(scc, needed, deadline), strict=True):

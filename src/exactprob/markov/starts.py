@@ -25,7 +25,7 @@ from exactprob.markov.paths import Paths
 from exactprob.markov.purity import fingerprint
 from exactprob.markov.rules import Rules
 from exactprob.markov.states import key_of
-from exactprob.markov.sums import Sum
+from exactprob.markov.sums import Sum, winning
 from exactprob.progress import as_one_job
 from exactprob.symbolic.formula import decimal_float, from_fmpq
 
@@ -175,7 +175,7 @@ class Start:
         else:
             if kind == "probability":
                 questions.require_an_end_is_meant(paths, asked)
-            new = questions.winning(paths, asked)
+            new = winning(paths, asked)
         try:
             values = _solved(new, known, kind == "total", bits)
         except TooLargeError:  # One value may fit where all do not.

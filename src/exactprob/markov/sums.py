@@ -40,7 +40,7 @@ class Sum:
     def answer(self, digits: int | None = None) -> sympy.Expr:
         if digits is not None:
             amounts = [x for x in self._amounts.values() if not isinstance(x, fmpq)]
-            require_numbers("digits", [*self.paths.symbolic, *amounts])
+            require_numbers("digits", amounts)
             return as_one_job(lambda: decimal_float(Real(self._ratio, self.ball), digits))
         return self.paths.answer(self.question(self.paths.algebra(self._amounts.values())))
 
@@ -121,3 +121,9 @@ class Sum:
         known = model.states, model.numbers, model.first_action
         arrays = best_play.in_arrays(Model(*known, targets, chances, rewards, [1] * size))
         return best_play.in_floats(arrays)
+
+
+def winning(paths: Paths, predicate: Callable[[Any], object]) -> Sum:
+    """Return the chance to end in a state for which ``predicate`` is true."""
+    wins = (number for number in paths.absorbing if predicate(paths.model.states[number]))
+    return Sum(paths, dict.fromkeys(wins, fmpq(1)))

@@ -109,6 +109,7 @@ class _ChainValues:
             [_ZERO if a == STOP else model.rewards[a] for a in actions],
         )
         self._known: dict[int, fmpq] = {}
+        self.is_plainly_tied = _is_plainly_tied(arrays, self.classes)
 
     def solve(self, classes: Collection[int] | None = None) -> Array:
         """Return the states' values, or those of some classes and None for the rest."""
@@ -134,16 +135,16 @@ def _evaluated(
         values = _ChainValues(model, arrays, policy, alike)
         known = values.solve()
         is_right = not any(known[policy == STOP]) and not any(
-            _gains(arrays, np.flatnonzero(is_played), values.classes, known)
+            _gains(arrays, np.flatnonzero(is_played), values.is_plainly_tied, known)
         )
         if is_right:
-            return values, _gains(arrays, doubtful, values.classes, known)
+            return values, _gains(arrays, doubtful, values.is_plainly_tied, known)
     values = _ChainValues(model, arrays, policy, heads)
-    asked = doubtful[~_is_plainly_tied(arrays, values.classes)[doubtful]]
+    asked = doubtful[~values.is_plainly_tied[doubtful]]
     asked = np.append(asked, np.arange(arrays.first[min(_SHOWN_STATES, arrays.size)]))
     wanted = np.append(arrays.owners[asked], arrays.moves[asked].indices)
     known = values.solve(set(values.classes[wanted].tolist()))
-    return values, _gains(arrays, doubtful, values.classes, known)
+    return values, _gains(arrays, doubtful, values.is_plainly_tied, known)
 
 
 def _after_sure_moves(arrays: Arrays, is_played: Array) -> Array:
@@ -177,9 +178,9 @@ def _is_plainly_tied(arrays: Arrays, classes: Array) -> Array:
     return is_tied
 
 
-def _gains(arrays: Arrays, actions: Array, classes: Array, values: Array) -> Array:
+def _gains(arrays: Arrays, actions: Array, is_tied: Array, values: Array) -> Array:
     gains = np.zeros(len(actions), object)
-    places = np.flatnonzero(~_is_plainly_tied(arrays, classes)[actions])
+    places = np.flatnonzero(~is_tied[actions])
     chances, rewards = objects(arrays.exact_chances.values), objects(arrays.exact_rewards.values)
     sample: Iterable[fmpq] = values[arrays.owners[actions[places[:: len(places) // 100 + 1]]]]
     bits = 100 + max((x.height_bits() for x in sample), default=0)
